@@ -1,0 +1,92 @@
+//! `scorelet bench`.
+
+use crate::files::ModelFile;
+use crate::print::Printer;
+use anyhow::{Context, Result};
+use scorelet_runtime::{Level, Model, ScoreError};
+use scorelet_trainer::{Source, read_rows};
+use std::fmt;
+use std::hint::black_box;
+use std::path::PathBuf;
+use std::time::{Duration, Instant};
+
+/// Enough different rows that the branch predictor cannot learn them.
+const ROWS: usize = 16_384;
+const DURATION: Duration = Duration::from_millis(250);
+
+#[derive(clap::Args)]
+pub struct Bench {
+    /// The model file
+    model: PathBuf,
+    /// A CSV table with the model's fields
+    data: PathBuf,
+    /// The kernels to time, such as avx2 or scalar [default: the best here]
+    #[arg(long, value_name = "NAME")]
+    level: Option<String>,
+}
+
+/// Median nanoseconds per row, from parsed fields to probabilities.
+#[derive(serde::Serialize)]
+pub struct Timing {
+    level: &'static str,
+    timed_rows: usize,
+    single_ns: f64,
+    batch_ns: f64,
+}
+
+fn median_ns(rows: usize, mut pass: impl FnMut() -> Result<(), ScoreError>) -> Result<f64> {
+    // A short table is passed over many times between readings of the clock.
+    let repeats = (1024 / rows).max(1);
+    let (start, mut times) = (Instant::now(), Vec::new());
+    while times.len() < 3 || start.elapsed() < DURATION {
+        let before = Instant::now();
+        (0..repeats).try_for_each(|_| pass())?;
+        times.push(before.elapsed());
+    }
+    times.sort();
+    Ok(times[times.len() / 2].as_nanos() as f64 / (rows * repeats) as f64)
+}
+
+impl Timing {
+    pub fn measure(model: &Model, rows: &[f32]) -> Result<Self> {
+        let (fields, classes) = (model.field_count(), model.class_count());
+        let timed_rows = rows.len() / fields;
+        let (mut workspace, mut output) =
+            (vec![0; model.batch_workspace_bytes()], vec![0.0; timed_rows * classes]);
+        let single_ns = median_ns(timed_rows, || {
+            rows.chunks_exact(fields).try_for_each(|row| {
+                model.score(black_box(row), &mut workspace, black_box(&mut output[..classes]))
+            })
+        })?;
+        let batch_ns = median_ns(timed_rows, || {
+            model.score_batch(black_box(rows), fields, &mut workspace, black_box(&mut output))
+        })?;
+        Ok(Self { level: model.level().name(), timed_rows, single_ns, batch_ns })
+    }
+}
+
+impl fmt::Display for Timing {
+    fn fmt(&self, f: &mut fmt::Formatter) -> fmt::Result {
+        let Self { level, timed_rows, single_ns, batch_ns } = self;
+        write!(
+            f,
+            "Scoring takes {single_ns:.0} ns a row alone and {batch_ns:.1} ns in a batch ({level}, one thread, {timed_rows} rows)."
+        )
+    }
+}
+
+impl Bench {
+    pub fn run(self, printer: Printer) -> Result<()> {
+        let file = ModelFile::read(&self.model)?;
+        let mut model = file.open()?;
+        if let Some(name) = self.level {
+            let known = Level::available().map(Level::name).collect::<Vec<_>>().join(", ");
+            let level = Level::available().find(|level| level.name() == name);
+            model = model.with_level(level.with_context(|| {
+                format!("this processor has no level {name:?}\n  help: it has {known}")
+            })?);
+        }
+        let timing = Timing::measure(&model, &read_rows(&model, &Source::path(self.data), ROWS)?)?;
+        printer.result(&timing, || vec![timing.to_string()])
+    }
+}

@@ -1,0 +1,27 @@
+//! `scorelet eval`.
+
+use crate::files::ModelFile;
+use crate::print::{self, Printer};
+use crate::progress::Bar;
+use anyhow::Result;
+use scorelet_trainer::{Source, evaluate};
+use std::path::PathBuf;
+
+#[derive(clap::Args)]
+pub struct Eval {
+    /// The model file
+    model: PathBuf,
+    /// A CSV table with the model's fields and its target, or - for standard input
+    data: PathBuf,
+}
+
+impl Eval {
+    pub fn run(self, printer: Printer) -> Result<()> {
+        let (file, data, bar) =
+            (ModelFile::read(&self.model)?, Source::path(self.data), Bar::new("scoring"));
+        let metrics = evaluate(&file.open()?, &data)?;
+        drop(bar);
+        let heading = format!("Scored the {} labelled rows of {}:", metrics.rows, data.name());
+        printer.result(&metrics, || [vec![heading], print::metrics(&metrics)].concat())
+    }
+}

@@ -1,0 +1,92 @@
+//! Opening a model into memory that the caller owns.
+
+use crate::pointers::{put, slice, span};
+use crate::status::*;
+use scorelet_runtime::Model;
+
+/// An opened model. It points into the model's bytes and owns nothing, so it can be copied, shared
+/// between threads and dropped at any time.
+#[repr(C)]
+pub struct scorelet_model {
+    /// Private.
+    opaque: [usize; 24],
+}
+
+/// What a `scorelet_model` holds.
+#[repr(C)]
+struct Opened {
+    mark: usize,
+    model: Model<'static>,
+}
+
+const MARK: usize = 0x5C0E_1E75;
+const _: () = assert!(
+    size_of::<Opened>() <= size_of::<scorelet_model>()
+        && align_of::<Opened>() <= align_of::<scorelet_model>()
+);
+
+impl scorelet_model {
+    #[inline(always)]
+    pub(crate) unsafe fn get<'a>(model: *const Self) -> Result<&'a Model<'static>> {
+        span(model, 1)?;
+        // SAFETY: the struct starts with an integer, and holds an `Opened` if that is the mark.
+        unsafe {
+            if model.cast::<usize>().read() == MARK {
+                Ok(&(*model.cast::<Opened>()).model)
+            } else {
+                Err(SCORELET_NOT_OPEN)
+            }
+        }
+    }
+}
+
+/// Checks all of a model file and opens it. A signature is allowed but not verified.
+///
+/// The bytes must stay in place and unchanged while the model is in use. On failure `model` is left
+/// as it was, so an older model in it stays open.
+#[unsafe(no_mangle)]
+pub unsafe extern "C" fn scorelet_open(
+    model: *mut scorelet_model,
+    bytes: *const u8,
+    bytes_len: usize,
+) -> scorelet_status {
+    // SAFETY: the header's contract, and an `Opened` fits.
+    unsafe {
+        put(model.cast(), || {
+            Ok(Opened {
+                mark: MARK,
+                model: Model::open(slice(bytes, bytes_len)?).map_err(of_opening)?,
+            })
+        })
+    }
+}
+
+/// Like `scorelet_open`, for a model signed by a trusted key with a serial number of `min_serial`
+/// or more, which it stores in `serial`. `keys` holds one or more public keys of 32 bytes each.
+///
+/// It needs a library built with the `signatures` feature.
+#[cfg(feature = "signatures")]
+#[unsafe(no_mangle)]
+pub unsafe extern "C" fn scorelet_open_signed(
+    model: *mut scorelet_model,
+    bytes: *const u8,
+    bytes_len: usize,
+    keys: *const u8,
+    keys_len: usize,
+    min_serial: u32,
+    serial: *mut u32,
+) -> scorelet_status {
+    // SAFETY: the header's contract, and an `Opened` fits.
+    unsafe {
+        put(model.cast(), || {
+            span(serial, 1)?;
+            let (keys @ [_, ..], []) = slice(keys, keys_len)?.as_chunks() else {
+                return Err(SCORELET_BAD_LENGTH);
+            };
+            let (model, number) = Model::open_signed(slice(bytes, bytes_len)?, keys, min_serial)
+                .map_err(of_opening)?;
+            serial.write(number);
+            Ok(Opened { mark: MARK, model })
+        })
+    }
+}

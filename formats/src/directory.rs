@@ -1,0 +1,90 @@
+//! The table of contents after the envelope, and the records that name fields and classes.
+
+use crate::{Array, List, envelope};
+use bytemuck::{Pod, Zeroable};
+use serde::{Deserialize, Serialize};
+
+/// Where each part of the model lies.
+#[derive(Clone, Copy, Pod, Zeroable)]
+#[repr(C)]
+pub struct Directory {
+    /// The start of the SHA-256 of everything after it, up to the signature's trailer.
+    pub fingerprint: [u8; 16],
+    /// The smallest workspace that scores a row. Opening recomputes it.
+    pub workspace_bytes: u32,
+    /// One [`About`] record.
+    pub about: List,
+    /// A [`Field`] record for each value of a row.
+    pub fields: List,
+    /// A label for each probability.
+    pub classes: List,
+    /// The category fields, in order, so that scoring decodes no field record.
+    pub category_fields: Array<CategoryField>,
+    /// How much each field moves the score, as a share of 65,535.
+    pub importance: Array<u16>,
+    /// Synthetic rows, each followed by its expected probabilities.
+    pub self_test: Array<f32>,
+    /// The stages, for [`Stages`](crate::Stages) to read.
+    pub stages: Array<u8>,
+}
+
+impl Directory {
+    /// Where the directory ends.
+    pub const END: usize = envelope::BYTES + size_of::<Self>();
+
+    /// Reads the directory of a file.
+    #[inline]
+    pub fn read(file: &[u8]) -> Option<Self> {
+        bytemuck::try_pod_read_unaligned(file.get(envelope::BYTES..Self::END)?).ok()
+    }
+}
+
+/// What the model predicts, and how it was fitted.
+#[derive(Clone, Copy, Debug, Serialize, Deserialize)]
+pub struct About<'a> {
+    /// The name of the target column.
+    pub target: &'a str,
+    /// The learner, as the command line names it.
+    pub learner: &'a str,
+    /// Which of two classes the metrics treat as positive.
+    pub positive: Option<u32>,
+}
+
+/// One input of the model.
+#[derive(Clone, Copy, Debug, Serialize, Deserialize)]
+pub struct Field<'a> {
+    /// The column's name.
+    pub name: &'a str,
+    /// Whether training saw enough gaps to learn from.
+    pub expects_gaps: bool,
+    /// `None` for a number.
+    pub categories: Option<Categories>,
+}
+
+/// The values of a category field. Both lists ascend by their ASCII-lower-cased bytes.
+#[derive(Clone, Copy, Debug, Serialize, Deserialize)]
+pub struct Categories {
+    /// The categories' names. The index after the last one means "other".
+    pub names: List,
+    /// [`Alias`] records.
+    pub aliases: List,
+}
+
+/// A category in another letter case, where that differs outside ASCII.
+#[derive(Clone, Copy, Debug, Serialize, Deserialize)]
+pub struct Alias<'a> {
+    /// The other spelling.
+    pub spelling: &'a str,
+    /// The category's index.
+    pub index: u32,
+}
+
+/// What scoring needs to know of a category field.
+#[derive(Clone, Copy, PartialEq, Eq, Pod, Zeroable)]
+#[repr(C)]
+pub struct CategoryField {
+    /// The field's index.
+    pub field: u16,
+    /// Its number of categories, which is also the index of "other".
+    pub count: u16,
+}

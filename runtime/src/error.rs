@@ -1,0 +1,45 @@
+//! What can go wrong once a model is open.
+
+use core::fmt;
+
+/// Why a call gave no scores.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[non_exhaustive]
+pub enum ScoreError {
+    /// The rows or the probabilities do not have the length that the model needs.
+    Length,
+    /// The workspace is shorter than [`Model::workspace_bytes`](crate::Model::workspace_bytes).
+    Workspace,
+    /// The model's arithmetic overflowed, which no trained model's does.
+    NotFinite,
+    /// The processor flushes subnormal numbers to zero, or does not round to nearest.
+    FloatMode,
+    /// A row stored in the model did not give its expected bits.
+    SelfTest,
+}
+
+impl fmt::Display for ScoreError {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.write_str(match self {
+            Self::Length => "the rows or the probabilities have the wrong length for this model",
+            Self::Workspace => "the workspace is too small for this model",
+            Self::NotFinite => "the score is not a finite number",
+            Self::FloatMode => "the processor must round to nearest and keep subnormal numbers",
+            Self::SelfTest => "the model's test rows did not give their expected bits",
+        })
+    }
+}
+
+impl core::error::Error for ScoreError {}
+
+/// The text given for a number field is neither a number nor a gap.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub struct NotANumber;
+
+impl fmt::Display for NotANumber {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.write_str("the text is not a number")
+    }
+}
+
+impl core::error::Error for NotANumber {}

@@ -1,0 +1,157 @@
+//! A model's inputs: their names, and the `f32` that stands for a cell's text.
+
+use crate::NotANumber;
+use core::cmp::Ordering;
+use scorelet_formats::{self as formats, Alias, List};
+
+/// How a missing number is written, in any letter case. In a category field these are values.
+const GAPS: [&str; 12] =
+    ["", "na", "n/a", "#n/a", "n.a.", "<na>", "nan", "null", "none", "?", "-", "."];
+
+/// Reads a number as every part of Scorelet does: to `f64`, then rounded once. A gap is NaN.
+///
+/// # Errors
+/// If the text is neither a number nor one of the spellings of a gap.
+#[inline]
+pub fn parse_number(text: &str) -> Result<f32, NotANumber> {
+    let text = text.trim_ascii();
+    match text.parse::<f64>() {
+        Ok(number) => Ok(number as f32),
+        Err(_) if GAPS.iter().any(|gap| gap.eq_ignore_ascii_case(text)) => Ok(f32::NAN),
+        Err(_) => Err(NotANumber),
+    }
+}
+
+/// What was unusual about a field's value. The row is scored all the same.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+#[non_exhaustive]
+pub struct Notes {
+    /// A gap where training saw too few to learn from. It is scored as the typical value.
+    pub unexpected_gap: bool,
+    /// A category that the model does not hold. It is scored as "other".
+    pub unknown_category: bool,
+}
+
+/// One input of a model.
+#[derive(Clone, Copy)]
+pub struct Field<'a> {
+    file: &'a [u8],
+    index: usize,
+    record: formats::Field<'a>,
+}
+
+impl<'a> Field<'a> {
+    pub(crate) fn read(file: &'a [u8], fields: List, index: usize) -> Option<Self> {
+        Some(Self { file, index, record: fields.get(file, index)? })
+    }
+
+    /// Checks that the categories decode and are in the order that searching needs.
+    pub(crate) fn check(&self) -> Option<()> {
+        let Some(categories) = self.record.categories else { return Some(()) };
+        ascends(categories.names.len(), |index| self.category(index))?;
+        ascends(categories.aliases.len(), |index| {
+            let alias: Alias = categories.aliases.get(self.file, index)?;
+            ((alias.index as usize) < categories.names.len()).then_some(alias.spelling)
+        })
+    }
+
+    /// The column's name.
+    pub fn name(&self) -> &'a str {
+        self.record.name
+    }
+
+    /// The field's place in a row.
+    pub fn index(&self) -> usize {
+        self.index
+    }
+
+    /// Whether training saw enough gaps in this field to learn from them.
+    pub fn expects_gaps(&self) -> bool {
+        self.record.expects_gaps
+    }
+
+    /// How many categories the field holds, or `None` for a number. This is also the index that
+    /// stands for any other category.
+    pub fn category_count(&self) -> Option<usize> {
+        self.record.categories.map(|categories| categories.names.len())
+    }
+
+    /// The name of a category.
+    pub fn category(&self, index: usize) -> Option<&'a str> {
+        self.record.categories?.names.get(self.file, index)
+    }
+
+    /// The row's value for a category, whatever its letter case and surrounding spaces, or `None`
+    /// if this is a number field. Empty text is a gap.
+    ///
+    /// Unlike [`parse`](Self::parse), this links no number parser.
+    pub fn parse_category(&self, text: &str) -> Option<f32> {
+        let formats::Categories { names, aliases } = self.record.categories?;
+        let text = text.trim_ascii();
+        if text.is_empty() {
+            return Some(f32::NAN);
+        }
+        let alias = |index| aliases.get::<Alias>(self.file, index);
+        let index = search(names.len(), text, &|index| self.category(index)).or_else(|| {
+            let found = search(aliases.len(), text, &|index| Some(alias(index)?.spelling))?;
+            Some(alias(found)?.index as usize)
+        });
+        Some(index.unwrap_or(names.len()) as f32)
+    }
+
+    /// The row's value for a cell's text.
+    ///
+    /// # Errors
+    /// If this is a number field and the text is neither a number nor a gap.
+    #[inline]
+    pub fn parse(&self, text: &str) -> Result<f32, NotANumber> {
+        self.parse_category(text).map_or_else(|| parse_number(text), Ok)
+    }
+
+    /// What is unusual about this value.
+    #[inline]
+    pub fn notes(&self, value: f32) -> Notes {
+        Notes {
+            unexpected_gap: value.is_nan() && !self.expects_gaps(),
+            unknown_category: self
+                .category_count()
+                .is_some_and(|count| known_or_other(value, count as u16) == count as f32),
+        }
+    }
+}
+
+/// Maps anything but a gap or the index of one of `count` categories to the index of "other".
+#[inline(always)]
+pub(crate) fn known_or_other(value: f32, count: u16) -> f32 {
+    // Adding 2^23 rounds to a whole number, and vectorises on every level.
+    const ROUND: f32 = 8_388_608.0;
+    let other = f32::from(count);
+    let known = (value >= 0.0) & (value < other) & ((value + ROUND) - ROUND == value);
+    if known | value.is_nan() { value } else { other }
+}
+
+fn compare(left: &str, right: &str) -> Ordering {
+    left.bytes()
+        .map(|byte| byte.to_ascii_lowercase())
+        .cmp(right.bytes().map(|byte| byte.to_ascii_lowercase()))
+}
+
+fn ascends<'a>(len: usize, entry: impl Fn(usize) -> Option<&'a str>) -> Option<()> {
+    (0..len).try_fold("", |previous, index| {
+        entry(index).filter(|next| compare(previous, next).is_lt())
+    })?;
+    Some(())
+}
+
+fn search<'a>(len: usize, text: &str, entry: &dyn Fn(usize) -> Option<&'a str>) -> Option<usize> {
+    let (mut low, mut high) = (0, len);
+    while low < high {
+        let middle = low.midpoint(high);
+        match compare(entry(middle)?, text) {
+            Ordering::Less => low = middle + 1,
+            Ordering::Equal => return Some(middle),
+            Ordering::Greater => high = middle,
+        }
+    }
+    None
+}

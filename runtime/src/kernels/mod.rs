@@ -1,0 +1,16 @@
+//! The inner loops, and all of the runtime's `unsafe`.
+//!
+//! Each is written once over [`Isa`]. Vector lanes run across outputs or rows, never along a sum,
+//! and nothing is fused, so every level rounds the same values in the same order.
+
+pub(crate) mod bins;
+pub(crate) mod grove;
+mod isa;
+pub(crate) mod layer;
+mod level;
+pub(crate) mod math;
+pub(crate) mod trees;
+
+pub(crate) use isa::{Isa, Kernel, Scalar, Weight};
+pub use level::Level;
+pub use math::activate;

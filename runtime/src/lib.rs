@@ -1,0 +1,43 @@
+//! Scores a Scorelet model without `std` or a heap, with the same bits on every processor.
+//!
+//! [`Model::open`] checks the whole file once and borrows it. After that, scoring works in a
+//! buffer that the caller owns and cannot panic.
+//!
+//! ```
+//! use scorelet_runtime::Model;
+//!
+//! fn risk(file: &[u8], income: &str, home: &str) -> Option<f32> {
+//!     let model = Model::open(file).ok()?;
+//!     let mut row = [f32::NAN; 2];
+//!     for (name, text) in [("income", income), ("home", home)] {
+//!         let field = model.fields().find(|field| field.name() == name)?;
+//!         row[field.index()] = field.parse(text).ok()?;
+//!     }
+//!     let mut probabilities = [0.0; 2];
+//!     model.score(&row, &mut [0; 4096], &mut probabilities).ok()?;
+//!     Some(probabilities[1])
+//! }
+//! ```
+#![no_std]
+
+mod embed;
+mod error;
+mod field;
+#[allow(unsafe_code)]
+mod kernels;
+mod model;
+mod pipeline;
+mod self_test;
+#[cfg(feature = "signatures")]
+mod signature;
+mod stages;
+mod workspace;
+
+#[doc(hidden)]
+pub use embed::{Aligned, stated_workspace_bytes};
+pub use error::{NotANumber, ScoreError};
+pub use field::{Field, Notes, parse_number};
+pub use kernels::{Level, activate};
+pub use model::{Model, most_likely};
+pub use pipeline::{Block, Pipeline};
+pub use scorelet_formats::OpenError;

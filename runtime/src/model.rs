@@ -1,0 +1,185 @@
+//! An opened model, and scoring with it.
+
+use crate::{Field, Level, OpenError, Pipeline, ScoreError, self_test};
+use scorelet_formats::{About, Directory, List, Stage, Stages, envelope};
+
+/// A checked view of a model file. It is small, `Copy`, and serves any number of threads.
+///
+/// A row holds one `f32` per field: the number, a category's index, or NaN for a gap.
+#[derive(Clone, Copy)]
+pub struct Model<'a> {
+    pub(crate) pipeline: Pipeline<'a>,
+    classes: List,
+}
+
+impl<'a> Model<'a> {
+    /// Checks all of `file` and borrows it. A signature is allowed but not verified.
+    ///
+    /// # Errors
+    /// If the bytes are not a whole, valid model that this build can score.
+    pub fn open(file: &'a [u8]) -> Result<Self, OpenError> {
+        Self::open_body(envelope::open(file)?.body)
+    }
+
+    pub(crate) fn open_body(body: &'a [u8]) -> Result<Self, OpenError> {
+        Self::check(Pipeline::open(body)?).ok_or(OpenError::Malformed)
+    }
+
+    fn check(pipeline: Pipeline<'a>) -> Option<Self> {
+        let file = pipeline.file;
+        let directory = Directory::read(file)?;
+        let model = Self { pipeline, classes: directory.classes };
+        let Stage::Softmax(logits) = Stages(directory.stages.bytes(file)?).last()?.ok()? else {
+            return None;
+        };
+        let about: About = directory.about.get(file, 0)?;
+        let valid = model.class_count() == logits.len.max(2) as usize
+            && (0..model.class_count()).all(|class| model.class(class).is_some())
+            && about.positive.is_none_or(|class| (class as usize) < model.class_count())
+            && directory.importance.read(file)?.len() == model.field_count()
+            && directory.workspace_bytes as usize == model.workspace_bytes()
+            && self_test::cases(&model).is_some();
+        valid.then_some(model)
+    }
+
+    /// The same model, scored with the kernels of `level`. The bits do not change.
+    #[must_use]
+    pub fn with_level(mut self, level: Level) -> Self {
+        self.pipeline.level = level;
+        self
+    }
+
+    /// The kernels in use: by default the best that the processor has.
+    pub fn level(&self) -> Level {
+        self.pipeline.level
+    }
+
+    /// The length of a row.
+    pub fn field_count(&self) -> usize {
+        self.pipeline.field_count()
+    }
+
+    /// One field.
+    pub fn field(&self, index: usize) -> Option<Field<'a>> {
+        self.pipeline.field(index)
+    }
+
+    /// The fields, in the order of a row.
+    pub fn fields(&self) -> impl Iterator<Item = Field<'a>> + use<'a> {
+        let model = *self;
+        (0..).map_while(move |index| model.field(index))
+    }
+
+    /// How many probabilities a row gets.
+    pub fn class_count(&self) -> usize {
+        self.classes.len()
+    }
+
+    /// The label of one class.
+    pub fn class(&self, index: usize) -> Option<&'a str> {
+        self.classes.get(self.pipeline.file, index)
+    }
+
+    /// The labels, in the order of the probabilities.
+    pub fn classes(&self) -> impl Iterator<Item = &'a str> + use<'a> {
+        let model = *self;
+        (0..).map_while(move |index| model.class(index))
+    }
+
+    /// What the model predicts, and which learner fitted it.
+    pub fn about(&self) -> About<'a> {
+        let about =
+            Directory::read(self.body()).and_then(|directory| directory.about.get(self.body(), 0));
+        about.unwrap_or(About { target: "", learner: "", positive: None })
+    }
+
+    /// Names this model in a log. Signing does not change it.
+    pub fn fingerprint(&self) -> [u8; 16] {
+        Directory::read(self.body()).map_or([0; 16], |directory| directory.fingerprint)
+    }
+
+    /// The file without its signature.
+    pub fn body(&self) -> &'a [u8] {
+        self.pipeline.file
+    }
+
+    /// The smallest workspace, at any address. It is the same on every target.
+    pub fn workspace_bytes(&self) -> usize {
+        self.pipeline.workspace_bytes()
+    }
+
+    /// The workspace in which batches run fastest.
+    pub fn batch_workspace_bytes(&self) -> usize {
+        self.pipeline.batch_workspace_bytes()
+    }
+
+    /// Writes one row's probabilities, one per class.
+    ///
+    /// # Errors
+    /// If `row` or `probabilities` has the wrong length, or `workspace` is too short.
+    pub fn score(
+        &self,
+        row: &[f32],
+        workspace: &mut [u8],
+        probabilities: &mut [f32],
+    ) -> Result<(), ScoreError> {
+        if row.len() != self.field_count() || probabilities.len() != self.class_count() {
+            return Err(ScoreError::Length);
+        }
+        self.score_rows(row, row.len(), 1, workspace, probabilities)
+    }
+
+    /// Scores rows that start `stride` values apart, and writes their probabilities row by row.
+    /// The last row may stop at its last field.
+    ///
+    /// # Errors
+    /// If `rows` and `probabilities` do not hold the same number of rows, or `workspace` is too short.
+    pub fn score_batch(
+        &self,
+        rows: &[f32],
+        stride: usize,
+        workspace: &mut [u8],
+        probabilities: &mut [f32],
+    ) -> Result<(), ScoreError> {
+        let count = rows.len().div_ceil(stride.max(1));
+        if count.checked_mul(self.class_count()) != Some(probabilities.len()) {
+            return Err(ScoreError::Length);
+        }
+        self.score_rows(rows, stride, count, workspace, probabilities)
+    }
+
+    fn score_rows(
+        &self,
+        rows: &[f32],
+        stride: usize,
+        count: usize,
+        workspace: &mut [u8],
+        probabilities: &mut [f32],
+    ) -> Result<(), ScoreError> {
+        let classes = self.class_count();
+        let mut outputs = probabilities.iter_mut();
+        let mut finite = true;
+        self.pipeline.run(rows, stride, count, workspace, &mut |block| {
+            let first = block.floats.len() - classes * block.lanes;
+            for lane in 0..block.rows.len() {
+                for (class, output) in (0..classes).zip(&mut outputs) {
+                    *output = block
+                        .floats
+                        .get(first + class * block.lanes + lane)
+                        .copied()
+                        .unwrap_or(f32::NAN);
+                    finite &= !output.is_nan();
+                }
+            }
+        })?;
+        if finite { Ok(()) } else { Err(ScoreError::NotFinite) }
+    }
+}
+
+/// The predicted class: the one with the highest probability, or the first of several.
+pub fn most_likely(probabilities: &[f32]) -> usize {
+    let higher = |best: (usize, f32), (class, &probability): (usize, &f32)| {
+        if probability > best.1 { (class, probability) } else { best }
+    };
+    probabilities.iter().enumerate().fold((0, 0.0), higher).0
+}

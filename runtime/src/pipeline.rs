@@ -1,0 +1,183 @@
+//! Checks a file's fields and stages, and runs rows through them.
+
+use crate::field::{Field, known_or_other};
+use crate::kernels::{Isa, Kernel, Level};
+use crate::workspace::{BLOCK, Frame, Shape};
+use crate::{OpenError, ScoreError, stages};
+use scorelet_formats::{CategoryField, Directory, List, Stages, Unaligned};
+
+/// A part-filled block costs as much as a full one, which is about this many single rows.
+const WORTH_A_BLOCK: usize = 20;
+
+/// The fields and stages of a [`Model`](crate::Model), whatever they end in.
+///
+/// The trainer gets its encoded inputs from this, so that the encoding exists once.
+#[derive(Clone, Copy)]
+pub struct Pipeline<'a> {
+    pub(crate) file: &'a [u8],
+    fields: List,
+    category_fields: &'a [Unaligned<CategoryField>],
+    stages: &'a [u8],
+    shape: Shape,
+    pub(crate) level: Level,
+}
+
+/// The values that the stages wrote for some consecutive rows.
+///
+/// Value `v` of the block's row `r` is at `v * lanes + r`. A row's floats start with its fields.
+pub struct Block<'a> {
+    /// The batch's rows that this block holds.
+    pub rows: core::ops::Range<usize>,
+    /// The distance between one row's values.
+    pub lanes: usize,
+    /// Every float.
+    pub floats: &'a [f32],
+    /// Every byte.
+    pub bytes: &'a [u8],
+}
+
+impl<'a> Pipeline<'a> {
+    /// Checks the fields and stages of `file`, but not its envelope or its classes.
+    ///
+    /// # Errors
+    /// If they break a rule of the format, or need a feature that this build lacks.
+    pub fn open(file: &'a [u8]) -> Result<Self, OpenError> {
+        let mut pipeline = Self::check_fields(file).ok_or(OpenError::Malformed)?;
+        let mut written = pipeline.shape;
+        for stage in Stages(pipeline.stages) {
+            let needs = stages::check(&stage?, file, written)?;
+            written = written.plus(needs.output).ok_or(OpenError::Malformed)?;
+            let peak =
+                written.plus(Shape::floats(needs.spare_floats)).ok_or(OpenError::Malformed)?;
+            pipeline.shape =
+                Shape { floats: pipeline.shape.floats.max(peak.floats), bytes: peak.bytes };
+        }
+        Ok(pipeline)
+    }
+
+    fn check_fields(file: &'a [u8]) -> Option<Self> {
+        let directory = Directory::read(file)?;
+        let fields = directory.fields;
+        let category_fields = directory.category_fields.read(file)?;
+        let mut listed = category_fields.iter();
+        for index in 0..fields.len() {
+            let field = Field::read(file, fields, index)?;
+            if let Some(count) = field.category_count() {
+                let expected =
+                    CategoryField { field: index.try_into().ok()?, count: count.try_into().ok()? };
+                listed.next().filter(|found| found.get() == expected)?;
+            }
+            field.check()?;
+        }
+        let shape = Shape::default().plus(Shape::floats(fields.len()))?;
+        let stages = directory.stages.bytes(file)?;
+        let pipeline = Self { file, fields, category_fields, stages, shape, level: Level::best() };
+        (listed.len() == 0 && !fields.is_empty()).then_some(pipeline)
+    }
+
+    /// The length of a row.
+    pub fn field_count(&self) -> usize {
+        self.fields.len()
+    }
+
+    /// One field.
+    pub fn field(&self, index: usize) -> Option<Field<'a>> {
+        Field::read(self.file, self.fields, index)
+    }
+
+    /// The smallest workspace. It is the same on every target.
+    pub fn workspace_bytes(&self) -> usize {
+        self.shape.buffer_bytes(1)
+    }
+
+    /// The workspace in which batches run fastest.
+    pub fn batch_workspace_bytes(&self) -> usize {
+        self.shape.buffer_bytes(BLOCK)
+    }
+
+    /// Runs `count` rows, which start `stride` values apart, and shows `visit` the results in order.
+    ///
+    /// # Errors
+    /// If `rows` or `workspace` is too short.
+    pub fn run(
+        &self,
+        rows: &[f32],
+        stride: usize,
+        count: usize,
+        workspace: &mut [u8],
+        visit: &mut dyn FnMut(Block<'_>),
+    ) -> Result<(), ScoreError> {
+        let fits = |last: usize| last.checked_mul(stride)?.checked_add(self.field_count());
+        let needed = count.checked_sub(1).map_or(Some(0), fits);
+        if stride < self.field_count() || needed.is_none_or(|needed| rows.len() < needed) {
+            return Err(ScoreError::Length);
+        }
+        if workspace.len() < self.workspace_bytes() {
+            return Err(ScoreError::Workspace);
+        }
+        let batch = Batch { pipeline: self, rows, stride, count, workspace, visit };
+        self.level.run(batch).ok_or(ScoreError::Workspace)
+    }
+}
+
+struct Batch<'a> {
+    pipeline: &'a Pipeline<'a>,
+    rows: &'a [f32],
+    stride: usize,
+    count: usize,
+    workspace: &'a mut [u8],
+    visit: &'a mut dyn FnMut(Block<'_>),
+}
+
+impl Kernel for Batch<'_> {
+    type Output = Option<()>;
+
+    #[inline(always)]
+    fn run<I: Isa>(mut self, isa: I) -> Option<()> {
+        let mut next = 0;
+        while I::LANES > 1
+            && self.count - next >= WORTH_A_BLOCK
+            && self.workspace.len() >= self.pipeline.batch_workspace_bytes()
+        {
+            let end = self.count.min(next + BLOCK);
+            self.block::<I, BLOCK>(isa, next..end)?;
+            next = end;
+        }
+        for row in next..self.count {
+            self.block::<I, 1>(isa, row..row + 1)?;
+        }
+        Some(())
+    }
+}
+
+impl Batch<'_> {
+    #[inline(always)]
+    fn block<I: Isa, const ROWS: usize>(
+        &mut self,
+        isa: I,
+        rows: core::ops::Range<usize>,
+    ) -> Option<()> {
+        let pipeline = self.pipeline;
+        let mut frame = Frame::<ROWS>::new(self.workspace, pipeline.shape)?;
+        let fields = frame.append_floats(pipeline.field_count())?.output;
+        for lane in 0..ROWS {
+            // Spare lanes repeat the last row.
+            let row = self.rows.get((rows.start + lane).min(rows.end - 1) * self.stride..)?;
+            for (field, value) in fields.iter_mut().zip(row) {
+                field[lane] = *value;
+            }
+        }
+        for category in pipeline.category_fields {
+            let CategoryField { field, count } = category.get();
+            for value in fields.get_mut(usize::from(field))? {
+                *value = known_or_other(*value, count);
+            }
+        }
+        for stage in Stages(pipeline.stages) {
+            stages::run(isa, &stage.ok()?, pipeline.file, &mut frame)?;
+        }
+        let (floats, bytes) = frame.written()?;
+        (self.visit)(Block { rows, lanes: ROWS, floats, bytes });
+        Some(())
+    }
+}

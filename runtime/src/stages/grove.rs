@@ -1,0 +1,85 @@
+//! Many small trees that add up to one output.
+
+use super::{Needs, count};
+use crate::kernels::Isa;
+use crate::kernels::grove::Trees;
+use crate::workspace::{Access, Frame, Shape};
+use scorelet_formats::trees::{Group, Grove, MAX_TREES, OVERREAD};
+
+/// Fewer trees than this leave so many lanes idle that walking them is faster.
+const WORTH_A_VECTOR: u8 = 6;
+
+pub(super) fn check(stage: &Grove, file: &[u8], written: Shape) -> Option<Needs> {
+    let columns = count(stage.input, written.bytes).filter(|&columns| columns <= 256)?;
+    if !(matches!(stage.leaf_bytes, 1 | 2) && stage.scale.is_finite() && stage.bias.is_finite()) {
+        return None;
+    }
+    let mut data = stage.data.extended(OVERREAD).bytes(file)?;
+    let mut total = 0;
+    for group in stage.groups.read(file)? {
+        let group = group.get();
+        let (count, splits) = (usize::from(group.trees), usize::from(group.splits));
+        if !((1..=Group::MAX_TREES).contains(&count) && (1..=Group::MAX_SPLITS).contains(&splits)) {
+            return None;
+        }
+        let trees = Trees::take(&mut data, group, stage.leaf_bytes as usize)?;
+        (0..count).try_for_each(|tree| check_tree(trees, tree, splits, columns))?;
+        total += count;
+    }
+    (data.len() == OVERREAD && total <= MAX_TREES).then(|| Needs::floats(1))
+}
+
+/// Checks that `next` is exactly what `from` implies, so that walking and vector kernels agree.
+fn check_tree(trees: Trees, tree: usize, splits: usize, columns: usize) -> Option<()> {
+    // For each leaf, the earliest split seen so far that takes rows from it.
+    let mut first_split = [0u8; Group::MAX_SPLITS + 1];
+    for split in (0..splits).rev() {
+        let [column, _, from, next] = trees.split(tree, split)?;
+        if usize::from(column) >= columns {
+            return None;
+        }
+        if from == Group::PADDING && split > 0 {
+            continue;
+        }
+        let moved_splits = match usize::from(*first_split.get(split + 1)?) {
+            0 => 0,
+            first if first == split + 1 => Group::MOVED_SPLITS,
+            _ => return None,
+        };
+        let stayed = first_split.get_mut(..=split)?.get_mut(usize::from(from))?;
+        if next != moved_splits | core::mem::replace(stayed, split as u8) {
+            return None;
+        }
+    }
+    Some(())
+}
+
+#[inline(always)]
+pub(super) fn run<I: Isa, const ROWS: usize>(
+    isa: I,
+    stage: &Grove,
+    file: &[u8],
+    frame: &mut Frame<ROWS>,
+) -> Option<()> {
+    let Access { bytes, output, .. } = frame.append_floats(1)?;
+    let bins = bytes.get(stage.input.start as usize..)?.as_flattened();
+    let mut data = stage.data.extended(OVERREAD).bytes(file)?;
+    let mut sums = [0u32; ROWS];
+    for group in stage.groups.read(file)? {
+        let group = group.get();
+        let trees = Trees::take(&mut data, group, stage.leaf_bytes as usize)?;
+        match isa.simd() {
+            Some(simd) if ROWS > 1 => {
+                trees.across_rows(simd, bins.as_chunks().0, sums.first_chunk_mut()?)
+            }
+            Some(simd) if group.trees >= WORTH_A_VECTOR => {
+                sums[0] += trees.across_trees(simd, bins, stage.input.len as usize);
+            }
+            _ => sums[0] += trees.walk(bins),
+        }
+    }
+    for (output, sum) in output.as_flattened_mut().iter_mut().zip(sums) {
+        *output = sum as f32 * stage.scale + stage.bias;
+    }
+    Some(())
+}

@@ -1,0 +1,98 @@
+//! One module per stage: what opening checks, and what scoring runs.
+
+mod bins;
+mod blend;
+mod curve;
+mod grove;
+mod layer;
+mod logit;
+mod softmax;
+mod trees;
+
+use crate::OpenError;
+use crate::kernels::Isa;
+use crate::workspace::{Frame, Shape};
+use scorelet_formats::{Array, Range, Stage};
+
+/// What a stage takes from the workspace.
+pub(crate) struct Needs {
+    pub output: Shape,
+    /// Floats past its output that it uses while it runs.
+    pub spare_floats: usize,
+}
+
+impl Needs {
+    fn floats(count: usize) -> Self {
+        Self { output: Shape::floats(count), spare_floats: 0 }
+    }
+}
+
+/// Checks a stage against the file and against what earlier stages have `written`.
+pub(crate) fn check(stage: &Stage, file: &[u8], written: Shape) -> Result<Needs, OpenError> {
+    match stage {
+        Stage::Curve(_) | Stage::Lookup(_) | Stage::Dense(_) if !cfg!(feature = "dense") => {
+            return Err(OpenError::NeedsDense);
+        }
+        Stage::Bins(_) | Stage::Grove(_) | Stage::Trees(_) if !cfg!(feature = "trees") => {
+            return Err(OpenError::NeedsTrees);
+        }
+        Stage::Softmax(input) => {
+            count(*input, written.floats).map(|logits| Needs::floats(logits.max(2)))
+        }
+        Stage::Logit(input) => count(*input, written.floats).map(Needs::floats),
+        Stage::Blend(stage) => blend::check(stage, file, written),
+        Stage::Curve(stage) => curve::check(stage, file, written),
+        Stage::Lookup(stage) => layer::check_lookup(stage, file, written),
+        Stage::Dense(stage) => layer::check_dense(stage, file, written),
+        Stage::Bins(stage) => bins::check(stage, file, written),
+        Stage::Grove(stage) => grove::check(stage, file, written),
+        Stage::Trees(stage) => trees::check(stage, file, written),
+    }
+    .ok_or(OpenError::Malformed)
+}
+
+/// Runs a stage that [`check`] has passed. The kernels rely on that, so nothing else may reach
+/// here; `None` is then impossible, and stands in for what would be a panic.
+#[inline(always)]
+pub(crate) fn run<I: Isa, const ROWS: usize>(
+    isa: I,
+    stage: &Stage,
+    file: &[u8],
+    frame: &mut Frame<ROWS>,
+) -> Option<()> {
+    macro_rules! enter {
+        ($run:path, $stage:expr) => {
+            isa.enter(
+                #[inline(always)]
+                || $run(isa, $stage, file, frame),
+            )
+        };
+    }
+    match stage {
+        Stage::Softmax(input) => softmax::run(isa, *input, frame),
+        Stage::Logit(input) => logit::run(*input, frame),
+        Stage::Blend(stage) => blend::run(stage, file, frame),
+        Stage::Curve(stage) if cfg!(feature = "dense") => enter!(curve::run, stage),
+        Stage::Lookup(stage) if cfg!(feature = "dense") => enter!(layer::run_lookup, stage),
+        Stage::Dense(stage) if cfg!(feature = "dense") => enter!(layer::run_dense, stage),
+        Stage::Bins(stage) if cfg!(feature = "trees") => enter!(bins::run, stage),
+        Stage::Grove(stage) if cfg!(feature = "trees") => enter!(grove::run, stage),
+        Stage::Trees(stage) if cfg!(feature = "trees") => enter!(trees::run, stage),
+        _ => None,
+    }
+}
+
+/// The length of `range`, if it is not empty and lies within the first `written` values.
+fn count(range: Range, written: usize) -> Option<usize> {
+    (range.len > 0 && range.start.checked_add(range.len)? as usize <= written)
+        .then_some(range.len as usize)
+}
+
+/// The length of `array`, if it lies in the file and every element is finite.
+fn finite(array: Array<f32>, file: &[u8]) -> Option<usize> {
+    array
+        .read(file)?
+        .iter()
+        .fold(true, |all, value| all & value.get().is_finite())
+        .then_some(array.len())
+}

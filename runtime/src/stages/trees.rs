@@ -1,0 +1,116 @@
+//! Linked trees of any size, with one output or many.
+
+use super::{Needs, count, finite};
+use crate::kernels::Isa;
+use crate::kernels::trees::Forest;
+use crate::workspace::{Access, Frame, Shape};
+use scorelet_formats::trees::{MAX_TREES, Node, Trees};
+
+#[inline(always)]
+fn forest<'a, N: Node>(stage: &Trees, file: &'a [u8]) -> Option<Forest<'a, N>> {
+    Some(Forest {
+        roots: stage.roots.read(file)?,
+        nodes: bytemuck::try_cast_slice(stage.nodes.bytes(file)?).ok()?,
+    })
+}
+
+pub(super) fn check(stage: &Trees, file: &[u8], written: Shape) -> Option<Needs> {
+    let columns = count(stage.input, written.bytes)?;
+    let outputs = finite(stage.bias, file)
+        .filter(|_| stage.scale.is_finite() && stage.roots.len() <= MAX_TREES)?;
+    let payloads = match (outputs, stage.values.read(file)?.len()) {
+        (1, 0) => 1 << 16,
+        (2.., values) if values.is_multiple_of(outputs) => values / outputs,
+        _ => return None,
+    };
+    match stage.node_bytes {
+        4 => check_nodes::<i32>(forest(stage, file)?, columns, payloads)?,
+        8 => check_nodes::<i64>(forest(stage, file)?, columns, payloads)?,
+        _ => return None,
+    }
+    Some(Needs { spare_floats: outputs, ..Needs::floats(outputs) })
+}
+
+/// Checks that both children of every split lie further on in its own tree, so that walks end.
+fn check_nodes<N: Node>(forest: Forest<N>, columns: usize, payloads: usize) -> Option<()> {
+    let mut earlier = forest.nodes;
+    for root in forest.roots.iter().rev() {
+        let tree = earlier.split_off(root.get() as usize..).filter(|tree| !tree.is_empty())?;
+        let mut valid = true;
+        for (index, node) in tree.iter().enumerate() {
+            let node = node.get();
+            let distance = node.step(0);
+            let as_leaf = N::leaf(node.payload()) == Some(node) && node.payload() < payloads;
+            let as_split = N::split(node.column(), node.threshold(), distance) == Some(node)
+                && (1..tree.len() - index - 1).contains(&distance)
+                && node.column() < columns;
+            valid &= as_leaf | as_split;
+        }
+        valid.then_some(())?;
+    }
+    earlier.is_empty().then_some(())
+}
+
+#[inline(always)]
+pub(super) fn run<I: Isa, const ROWS: usize>(
+    isa: I,
+    stage: &Trees,
+    file: &[u8],
+    frame: &mut Frame<ROWS>,
+) -> Option<()> {
+    let Access { bytes, output, spare, .. } = frame.append_floats(stage.bias.len())?;
+    let (bins, outputs) = (stage.input.of(bytes)?, output.len());
+    // Row by row, so that a leaf's values add as one vector.
+    let sums: &mut [u32] = bytemuck::try_cast_slice_mut(spare.get_mut(..outputs * ROWS)?).ok()?;
+    sums.fill(0);
+    if stage.node_bytes == 4 {
+        add_leaves::<I, i32, ROWS>(isa, stage, file, bins, sums)?;
+    } else {
+        add_leaves::<I, i64, ROWS>(isa, stage, file, bins, sums)?;
+    }
+    for (index, (output, bias)) in output.iter_mut().zip(stage.bias.read(file)?).enumerate() {
+        for (lane, output) in output.iter_mut().enumerate() {
+            *output = *sums.get(lane * outputs + index)? as f32 * stage.scale + bias.get();
+        }
+    }
+    Some(())
+}
+
+#[inline(always)]
+fn add_leaves<I: Isa, N: Node, const ROWS: usize>(
+    isa: I,
+    stage: &Trees,
+    file: &[u8],
+    bins: &[[u8; ROWS]],
+    sums: &mut [u32],
+) -> Option<()> {
+    let (forest, values, outputs) =
+        (forest::<N>(stage, file)?, stage.values.read(file)?, stage.bias.len());
+    if outputs == 1 {
+        let mut totals = [0; ROWS];
+        forest.walk(
+            isa,
+            bins,
+            #[inline(always)]
+            |lane, value| totals[lane % ROWS] += value as u32,
+        );
+        *sums.first_chunk_mut()? = totals;
+    } else {
+        forest.walk(
+            isa,
+            bins,
+            #[inline(always)]
+            |lane, row| {
+                if let (Some(sums), Some(values)) = (
+                    sums.get_mut(lane * outputs..(lane + 1) * outputs),
+                    values.get(row * outputs..),
+                ) {
+                    sums.iter_mut()
+                        .zip(values)
+                        .for_each(|(sum, value)| *sum += u32::from(value.get()));
+                }
+            },
+        );
+    }
+    Some(())
+}

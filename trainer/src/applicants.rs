@@ -1,0 +1,109 @@
+//! Reads a table as the rows of a model, finding its fields by name.
+
+use crate::error::{Error, Result, listed, quoted};
+use crate::metrics::Metrics;
+use crate::table::{Record, Records, Source, is_gap, label_key, not_a_number};
+use rayon::prelude::*;
+use scorelet_runtime::{Field, Model};
+use std::collections::HashMap;
+
+/// A model's fields, each with its column in one table.
+pub(crate) struct Applicants<'a> {
+    pub fields: Vec<(Field<'a>, usize)>,
+}
+
+impl<'a> Applicants<'a> {
+    pub fn new(model: &Model<'a>, records: &Records) -> Result<Self> {
+        let fields = model.fields().map(|field| Ok((field, records.column(field.name())?)));
+        Ok(Self { fields: fields.collect::<Result<_>>()? })
+    }
+
+    /// Fills `row` from a record, or says which cell is wrong.
+    pub fn parse(&self, record: &Record, row: &mut [f32]) -> std::result::Result<(), String> {
+        for ((field, column), value) in self.fields.iter().zip(row) {
+            let cell = record.raw_cell(*column);
+            *value = field.parse(cell).map_err(|_| not_a_number(field.name(), cell))?;
+        }
+        Ok(())
+    }
+
+    fn append(&self, records: &Records, record: &Record, rows: &mut Vec<f32>) -> Result<()> {
+        let start = rows.len();
+        rows.resize(start + self.fields.len(), 0.0);
+        let help = "write it plainly, as in 1234.5, or leave it empty";
+        self.parse(record, &mut rows[start..])
+            .map_err(|fault| records.at(record.line, fault).help(help))
+    }
+}
+
+/// Up to `most` rows of a table, one after another, as [`Model::score_batch`] takes them.
+///
+/// # Errors
+/// If the table cannot be read, lacks a field or has no rows, or a row is faulty.
+pub fn read_rows(model: &Model, source: &Source, most: usize) -> Result<Vec<f32>> {
+    let mut records = Records::open(source)?;
+    let applicants = Applicants::new(model, &records)?;
+    let (mut record, mut rows) = (Record::default(), Vec::new());
+    while rows.len() / model.field_count() < most && records.read_sound(&mut record)? {
+        applicants.append(&records, &record, &mut rows)?;
+    }
+    if rows.is_empty() {
+        return Err(Error::new(format!("{} has a header but no rows", source.name())));
+    }
+    Ok(rows)
+}
+
+/// The probabilities of some rows, scored on all cores.
+pub(crate) fn score(model: &Model, rows: &[f32]) -> Result<Vec<f32>> {
+    const CHUNK: usize = 1024;
+    let (fields, classes) = (model.field_count(), model.class_count());
+    let mut probabilities = vec![0.0; rows.len() / fields * classes];
+    let chunks = rows.par_chunks(CHUNK * fields).zip(probabilities.par_chunks_mut(CHUNK * classes));
+    let workspace = || vec![0; model.batch_workspace_bytes()];
+    chunks.try_for_each_init(workspace, |workspace, (rows, output)| {
+        model.score_batch(rows, fields, workspace, output)
+    })?;
+    Ok(probabilities)
+}
+
+/// Scores a table that has the model's target column, and measures the result. Rows with no label
+/// are left out.
+///
+/// # Errors
+/// If the table cannot be read or lacks a column, a row is faulty, or a label is not one of the
+/// model's classes.
+pub fn evaluate(model: &Model, source: &Source) -> Result<Metrics> {
+    let mut records = Records::open(source)?;
+    let (applicants, target) =
+        (Applicants::new(model, &records)?, records.column(model.about().target)?);
+    let classes: HashMap<String, u16> = model.classes().map(label_key).zip(0..).collect();
+    let (mut record, mut rows) = (Record::default(), Vec::new());
+    let (mut labels, mut probabilities) = (Vec::new(), Vec::new());
+    while records.read_sound(&mut record)? {
+        let label = record.cell(target);
+        match classes.get(&label_key(label)) {
+            Some(&class) => labels.push(class),
+            None if is_gap(label) => continue,
+            None => {
+                let known = listed(model.classes().collect::<Vec<_>>().into_iter());
+                let message = format!(
+                    "the label {} in column {} is not one that the model knows",
+                    quoted(label),
+                    quoted(&records.header[target])
+                );
+                return Err(records
+                    .at(record.line, message)
+                    .help(format!("its classes are {known}")));
+            }
+        }
+        applicants.append(&records, &record, &mut rows)?;
+        if rows.len() >= 1 << 20 {
+            probabilities.extend(score(model, &std::mem::take(&mut rows))?);
+        }
+    }
+    probabilities.extend(score(model, &rows)?);
+    if labels.is_empty() {
+        return Err(Error::new(format!("{} has no row with a label", source.name())));
+    }
+    Ok(Metrics::of_model(model, &probabilities, &labels))
+}

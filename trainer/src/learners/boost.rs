@@ -1,0 +1,277 @@
+//! Histogram gradient boosting, with a tree per logit in each round.
+
+use super::{Fitted, Job, Method};
+use crate::draft::Draft;
+use crate::error::{Result, counted};
+use crate::loss::cross_entropy_by_logit;
+use crate::sample::{Random, Sample, random};
+use crate::settings::Assignment;
+use crate::trees::{Binned, Binning, Gradients, Newton, Pool, Shape, Tree, grow, lower_sum, route};
+use rayon::prelude::*;
+use scorelet_formats::Range;
+
+const MOST_ROUNDS: usize = 2_000;
+/// Early stopping checks this many rows, in as many folds as that takes.
+const CHECKED_ROWS: usize = 4_000;
+/// The folds are compared after each run of this many rounds.
+const STRIDE: usize = 10;
+
+#[derive(Clone)]
+pub(super) struct Boost {
+    /// `None` leaves the number of rounds to early stopping.
+    pub trees: Option<usize>,
+    pub shape: Shape,
+    pub rate: f32,
+    pub penalty: f32,
+    pub features: f32,
+}
+
+impl Default for Boost {
+    fn default() -> Self {
+        Self { trees: None, shape: Shape::with_leaves(16), rate: 0.05, penalty: 1.0, features: 0.3 }
+    }
+}
+
+impl Method for Boost {
+    fn configure(&mut self, assignment: &mut Assignment) {
+        assignment.number("trees", &mut self.trees, 1..=50_000usize);
+        self.shape.configure(assignment, 4_096);
+        assignment.number("rate", &mut self.rate, 1e-4..=1f32);
+        assignment.number("penalty", &mut self.penalty, 1e-3..=1e6f32);
+        assignment.number("features", &mut self.features, 0.001..=1f32);
+    }
+
+    fn fit(&self, sample: &Sample, job: &Job) -> Result<Box<dyn Fitted>> {
+        let rounds = self.trees.unwrap_or_else(|| self.best_rounds(sample, job));
+        let mut booster = Booster::new(self, sample, None, job.seed);
+        while booster.rounds < rounds && !booster.exceeds(job.room()) {
+            job.report("boosting", booster.rounds, rounds);
+            booster.step();
+        }
+        let trees = booster.logits.into_iter().map(|logit| logit.trees).collect();
+        Ok(Box::new(Boosted {
+            binning: booster.binning,
+            trees,
+            bias: sample.prior_logits(),
+            narrow: self.shape.narrow,
+        }))
+    }
+
+    fn smaller(&self, room: usize) -> Vec<Box<dyn Method>> {
+        // With room for few trees, each has to take a longer step.
+        let variant = |leaves, rate| {
+            Box::new(Self {
+                shape: self.shape.within(leaves, room),
+                rate: self.rate.max(rate),
+                ..self.clone()
+            }) as _
+        };
+        let mut leaves =
+            vec![self.shape.leaves, self.shape.leaves.min(8), self.shape.leaves.min(4)];
+        leaves.dedup();
+        let variants = leaves
+            .into_iter()
+            .flat_map(|leaves| [0.0, 0.15, 0.4].map(|rate| variant(leaves, rate)));
+        variants.chain([variant(2, 0.5)]).collect()
+    }
+}
+
+impl Boost {
+    /// The number of rounds after which the loss on held-out folds is lowest.
+    fn best_rounds(&self, sample: &Sample, job: &Job) -> usize {
+        let folds = sample.folds(CHECKED_ROWS, job.seed ^ 2);
+        let mut boosters: Vec<_> = folds
+            .par_iter()
+            .map(|(fitted, checked)| Booster::new(self, fitted, Some(checked), job.seed))
+            .collect();
+        let patience = (2.5 / self.rate).max(20.0) as usize;
+        let (mut lowest, mut best, mut rounds) = (f64::INFINITY, MOST_ROUNDS / 20, 0);
+        while rounds < MOST_ROUNDS.min(best + patience)
+            && !boosters.iter().all(|booster| booster.exceeds(job.room()))
+        {
+            job.report("finding when to stop", rounds, MOST_ROUNDS);
+            let losses: Vec<[f64; STRIDE]> = boosters
+                .par_iter_mut()
+                .map(|booster| std::array::from_fn(|_| booster.step()))
+                .collect();
+            for step in 0..STRIDE {
+                rounds += 1;
+                let loss: f64 = losses.iter().map(|losses| losses[step]).sum();
+                if loss < lowest - 1e-6 * sample.len() as f64 {
+                    (lowest, best) = (loss, rounds);
+                }
+            }
+        }
+        // The folds fitted four fifths of the rows, and more rows bear more rounds.
+        best + best / 8
+    }
+}
+
+/// One logit's trees and its state between rounds.
+struct Logit {
+    trees: Vec<(Tree, Vec<f32>)>,
+    random: Random,
+}
+
+/// The buffers that growing a tree needs.
+#[derive(Default)]
+struct Scratch {
+    gradients: Gradients,
+    pool: Pool,
+    rows: Vec<u32>,
+}
+
+/// A run of boosting. The rows to fit come first, and any that are only checked after them.
+struct Booster<'a> {
+    settings: &'a Boost,
+    binning: Binning,
+    binned: Binned,
+    labels: Vec<u16>,
+    fitted: usize,
+    logits: Vec<Logit>,
+    /// Every row's first logit, then every row's second, and so on.
+    scores: Vec<f32>,
+    /// The loss's derivative by each score.
+    errors: Vec<f32>,
+    scratch: Vec<Scratch>,
+    rounds: usize,
+}
+
+impl<'a> Booster<'a> {
+    fn new(settings: &'a Boost, fitted: &Sample, checked: Option<&Sample>, seed: u64) -> Self {
+        let binning = Binning::fit(fitted, settings.shape.bins);
+        let all = Sample {
+            data: fitted.data,
+            rows: [&fitted.rows[..], checked.map_or(&[], |checked| &checked.rows)].concat(),
+        };
+        let scores: Vec<f32> = fitted
+            .prior_logits()
+            .into_iter()
+            .flat_map(|prior| std::iter::repeat_n(prior, all.len()))
+            .collect();
+        let mut booster = Self {
+            settings,
+            binned: binning.bin(&all),
+            binning,
+            labels: all.labels(),
+            fitted: fitted.len(),
+            logits: (0..fitted.logits())
+                .map(|logit| Logit { trees: Vec::new(), random: random(seed, 100 + logit as u64) })
+                .collect(),
+            errors: scores.clone(),
+            scores,
+            scratch: std::iter::repeat_with(Scratch::default)
+                .take(fitted.logits().min(rayon::current_num_threads()))
+                .collect(),
+            rounds: 0,
+        };
+        booster.measure();
+        booster
+    }
+
+    /// Whether the trees are sure to take more than `room` bytes.
+    fn exceeds(&self, room: usize) -> bool {
+        room < usize::MAX / 2
+            && self
+                .logits
+                .iter()
+                .flat_map(|logit| &logit.trees)
+                .map(|(tree, _)| 5 * tree.splits.len())
+                .sum::<usize>()
+                > room
+    }
+
+    /// Updates the errors, and returns the checked rows' summed loss.
+    fn measure(&mut self) -> f64 {
+        self.errors.copy_from_slice(&self.scores);
+        cross_entropy_by_logit(&mut self.errors, &self.labels, self.fitted)
+    }
+
+    /// Adds a round, and returns the checked rows' summed loss.
+    fn step(&mut self) -> f64 {
+        let (settings, binning, binned, fitted, count) =
+            (self.settings, &self.binning, &self.binned, self.fitted, self.labels.len());
+        let limits =
+            settings.shape.limits(settings.shape.min_leaf.unwrap_or((fitted / 20).clamp(1, 20)));
+        let share = self.logits.len().div_ceil(self.scratch.len());
+        let parts = self
+            .logits
+            .par_chunks_mut(share)
+            .zip(self.scores.par_chunks_mut(share * count))
+            .zip(self.errors.par_chunks(share * count));
+        parts.zip(&mut self.scratch).for_each(
+            |(((logits, scores), errors), Scratch { gradients, pool, rows })| {
+                for ((logit, scores), errors) in
+                    logits.iter_mut().zip(scores.chunks_mut(count)).zip(errors.chunks(count))
+                {
+                    gradients.set(&errors[..fitted]);
+                    rows.clear();
+                    rows.extend(0..count as u32);
+                    let (grown, checked) = rows.split_at_mut(fitted);
+                    let random = &mut logit.random;
+                    let mut newton = Newton {
+                        binning,
+                        binned,
+                        gradients,
+                        penalty: settings.penalty,
+                        share: settings.features,
+                        random,
+                        pool,
+                    };
+                    let (tree, leaves) = grow(&mut newton, binning, binned, grown, limits);
+                    let mut values = Vec::new();
+                    for (leaf, others) in
+                        leaves.into_iter().zip(route(&tree, binning, binned, checked))
+                    {
+                        // Where rows are nearly certain the curvature vanishes, and a full step would overshoot.
+                        let value = settings.rate * newton.value(leaf.summary).clamp(-4.0, 4.0);
+                        grown[leaf.rows]
+                            .iter()
+                            .chain(&checked[others])
+                            .for_each(|&row| scores[row as usize] += value);
+                        values.push(value);
+                    }
+                    logit.trees.push((tree, values));
+                }
+            },
+        );
+        self.rounds += 1;
+        self.measure()
+    }
+}
+
+struct Boosted {
+    binning: Binning,
+    /// Each logit's trees, with their leaves.
+    trees: Vec<Vec<(Tree, Vec<f32>)>>,
+    bias: Vec<f32>,
+    narrow: bool,
+}
+
+impl Boosted {
+    fn trees(&self, rounds: usize) -> impl Iterator<Item = &Tree> {
+        self.trees.iter().flat_map(move |trees| &trees[..rounds]).map(|(tree, _)| tree)
+    }
+}
+
+impl Fitted for Boosted {
+    fn sizes(&self) -> usize {
+        self.trees[0].len()
+    }
+
+    fn lower(&self, rounds: usize, draft: &mut Draft) -> Range {
+        let columns = self.binning.lower(self.trees(rounds), |field| field as u32, draft);
+        let lower = |(trees, &bias): (&Vec<(Tree, Vec<f32>)>, _)| {
+            let trees: Vec<_> =
+                trees[..rounds].iter().map(|(tree, values)| (tree, values.clone())).collect();
+            lower_sum(&trees, bias, self.narrow, &columns, draft)
+        };
+        let logits: Vec<Range> = self.trees.iter().zip(&self.bias).map(lower).collect();
+        Range { start: logits[0].start, len: logits.len() as u32 }
+    }
+
+    fn summary(&self, rounds: usize) -> String {
+        let leaves = self.trees(rounds).map(|tree| tree.splits.len() + 1).max().unwrap_or(1);
+        format!("{} of up to {leaves} leaves", counted(rounds * self.trees.len(), "boosted tree"))
+    }
+}

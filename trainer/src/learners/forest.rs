@@ -1,0 +1,149 @@
+//! Random forests, extra trees, and the single tree of CART.
+
+use super::{Fitted, Job, Method};
+use crate::draft::Draft;
+use crate::error::{Result, counted};
+use crate::sample::Sample;
+use crate::settings::Assignment;
+use crate::trees::{Bag, Bagging, Binning, Shape, Soil};
+use scorelet_formats::{Range, Stage};
+
+/// Enough for a tree to grow fully on tens of thousands of rows. It bounds memory beyond that.
+pub(super) const DEFAULT_LEAVES: usize = 8_192;
+pub(super) const MOST_LEAVES: usize = 1 << 22;
+
+#[derive(Clone)]
+pub(super) struct Forest {
+    pub trees: usize,
+    pub shape: Shape,
+    pub extra: bool,
+    /// The share of fields that a node tries. By default it is the square root of their number.
+    pub features: Option<f32>,
+}
+
+impl Default for Forest {
+    fn default() -> Self {
+        Self { trees: 100, shape: Shape::with_leaves(DEFAULT_LEAVES), extra: false, features: None }
+    }
+}
+
+impl Forest {
+    /// The settings that a deep forest has too.
+    pub fn configure_trees(&mut self, assignment: &mut Assignment) {
+        assignment.number("trees", &mut self.trees, 1..=10_000usize);
+        self.shape.configure(assignment, MOST_LEAVES);
+        assignment.number("features", &mut self.features, 0.001..=1f32);
+    }
+
+    /// How to grow on `soil`, with the leaf size chosen from it if none was set.
+    pub fn bagging(&self, soil: &Soil, job: &Job) -> Bagging {
+        let fields = soil.binning.fields.len() as f32;
+        let tried =
+            self.features.map_or(fields.sqrt(), |share| share * fields).round().max(1.0) as usize;
+        let mut bagging = Bagging {
+            trees: self.trees,
+            limits: self.shape.limits(1),
+            tried,
+            extra: self.extra,
+            bootstrap: !self.extra,
+        };
+        bagging.limits.min_leaf =
+            self.shape.min_leaf.unwrap_or_else(|| soil.choose_min_leaf(bagging, job));
+        bagging
+    }
+}
+
+impl Method for Forest {
+    fn configure(&mut self, assignment: &mut Assignment) {
+        self.configure_trees(assignment);
+        assignment.choice("kind", &mut self.extra, &[("random", false), ("extra", true)]);
+    }
+
+    fn fit(&self, sample: &Sample, job: &Job) -> Result<Box<dyn Fitted>> {
+        let binning = Binning::fit(sample, self.shape.bins);
+        let soil = Soil::new(&binning, sample);
+        let (bag, _) = soil.grow(self.bagging(&soil, job), job.room(), job, "growing trees");
+        Ok(Box::new(Grown {
+            binning,
+            bag,
+            narrow: self.shape.narrow,
+            noun: if self.extra { "extra tree" } else { "random tree" },
+        }))
+    }
+
+    fn smaller(&self, room: usize) -> Vec<Box<dyn Method>> {
+        let shapes = self.shape.for_trees(&[8, 20, 48, 100], room);
+        shapes.into_iter().map(|shape| Box::new(Self { shape, ..self.clone() }) as _).collect()
+    }
+}
+
+#[derive(Clone)]
+pub(super) struct Cart {
+    shape: Shape,
+}
+
+impl Default for Cart {
+    fn default() -> Self {
+        Self { shape: Shape::with_leaves(DEFAULT_LEAVES) }
+    }
+}
+
+impl Method for Cart {
+    fn configure(&mut self, assignment: &mut Assignment) {
+        self.shape.configure(assignment, MOST_LEAVES);
+    }
+
+    fn fit(&self, sample: &Sample, job: &Job) -> Result<Box<dyn Fitted>> {
+        let Some(min_leaf) = self.shape.min_leaf else {
+            let sizes = [1, 3, 8, 20, 50, 125, 300].map(|min_leaf| {
+                Box::new(Self { shape: Shape { min_leaf: Some(min_leaf), ..self.shape } }) as _
+            });
+            let unlimited = Job { limit: usize::MAX, ..*job };
+            return sizes
+                [crate::validation::best(&sizes, sample, &unlimited, "choosing the leaf size")?]
+            .fit(sample, job);
+        };
+        let binning = Binning::fit(sample, self.shape.bins);
+        let bagging = Bagging {
+            trees: 1,
+            limits: self.shape.limits(min_leaf),
+            tried: binning.fields.len(),
+            extra: false,
+            bootstrap: false,
+        };
+        let (bag, _) =
+            Soil::new(&binning, sample).grow(bagging, usize::MAX, job, "growing the tree");
+        Ok(Box::new(Grown { binning, bag, narrow: self.shape.narrow, noun: "tree" }))
+    }
+
+    fn smaller(&self, room: usize) -> Vec<Box<dyn Method>> {
+        self.shape
+            .for_trees(&[1, 2, 3, 5, 8, 16, 32], room)
+            .into_iter()
+            .map(|shape| Box::new(Self { shape }) as _)
+            .collect()
+    }
+}
+
+struct Grown {
+    binning: Binning,
+    bag: Bag,
+    narrow: bool,
+    noun: &'static str,
+}
+
+impl Fitted for Grown {
+    fn sizes(&self) -> usize {
+        self.bag.len()
+    }
+
+    fn lower(&self, trees: usize, draft: &mut Draft) -> Range {
+        let columns = self.binning.lower(self.bag.trees(trees), |field| field as u32, draft);
+        let shares = self.bag.lower(trees, self.narrow, &columns, draft);
+        draft.stage(Stage::Logit(shares), shares.len as usize)
+    }
+
+    fn summary(&self, trees: usize) -> String {
+        format!("{}, {}", counted(trees, self.noun), counted(self.bag.splits(trees), "split"))
+    }
+}

@@ -1,0 +1,110 @@
+//! A multilayer perceptron.
+
+use super::layers::{Layers, narrower, shape};
+use super::{Fitted, Job, Method};
+use crate::encoding::{Encoding, Inputs, Numbers};
+use crate::error::{Result, counted};
+use crate::neural::{Goal, Layer, Network, Rule, Schedule, train};
+use crate::sample::{Sample, random};
+use crate::settings::Assignment;
+use scorelet_formats::dense::Activation;
+
+#[derive(Clone)]
+pub(super) struct Mlp {
+    hidden: Vec<usize>,
+    activation: Activation,
+    numbers: Numbers,
+    dropout: f32,
+    schedule: Schedule,
+}
+
+impl Default for Mlp {
+    fn default() -> Self {
+        let schedule = Schedule {
+            rule: Rule::Adam,
+            epochs: 200,
+            batch: 128,
+            rate: 0.002,
+            decay: 0.0,
+            patience: 10,
+        };
+        Self {
+            hidden: vec![100, 85],
+            activation: Activation::Relu,
+            numbers: Numbers::Piecewise,
+            dropout: 0.1,
+            schedule,
+        }
+    }
+}
+
+impl Mlp {
+    /// The widest network, up to the default, whose 8-bit weights should fit in `room` bytes.
+    pub fn within(inputs: usize, logits: usize, room: usize) -> Option<Self> {
+        let default = Self::default();
+        // A lookup has about a fifth more rows than inputs, and the curve takes some bytes too.
+        let fits = |hidden: &[usize]| {
+            inputs * (hidden[0] * 6 / 5 + 12) + hidden[1] * (hidden[0] + logits + 20) + 200 < room
+        };
+        let hidden = narrower(&default.hidden, default.numbers)
+            .map(|shape| shape.0)
+            .find(|hidden| hidden.len() == 2 && fits(hidden))?;
+        Some(Self { hidden, ..default })
+    }
+}
+
+impl Method for Mlp {
+    fn configure(&mut self, assignment: &mut Assignment) {
+        assignment.widths("hidden", &mut self.hidden);
+        assignment.choice(
+            "activation",
+            &mut self.activation,
+            &[("sigmoid", Activation::Sigmoid), ("relu", Activation::Relu)],
+        );
+        assignment.choice("numbers", &mut self.numbers, &Numbers::NAMES);
+        assignment.number("dropout", &mut self.dropout, 0.0..=0.9f32);
+        self.schedule.configure(assignment);
+    }
+
+    fn fit(&self, sample: &Sample, job: &Job) -> Result<Box<dyn Fitted>> {
+        let encoding = Encoding::fit(sample, self.numbers);
+        let inputs = encoding.encode(sample);
+        let (mut network, mut width, mut random) =
+            (Network::default(), inputs.width(), random(job.seed, 5));
+        for &outputs in &self.hidden {
+            let mut layer = Layer::new(
+                std::mem::replace(&mut width, outputs),
+                outputs,
+                self.activation,
+                &mut random,
+            );
+            layer.dropout = self.dropout;
+            network.layers.push(layer);
+        }
+        network.layers.push(
+            Layer::new(width, sample.logits(), Activation::Identity, &mut random)
+                .with_bias(&sample.prior_logits()),
+        );
+        let (network, epochs) = train(
+            network,
+            &inputs,
+            Goal::Classify(&sample.labels()),
+            self.schedule,
+            sample,
+            job,
+            "training",
+        )?;
+        let summary = format!("{} network, {}", shape(&self.hidden), counted(epochs, "epoch"));
+        Ok(Box::new(Layers {
+            encoding,
+            layers: network.layers.iter().map(Layer::folded).collect(),
+            summary,
+        }))
+    }
+
+    fn smaller(&self, _: usize) -> Vec<Box<dyn Method>> {
+        narrower(&self.hidden, self.numbers)
+            .map(|(hidden, numbers)| Box::new(Self { hidden, numbers, ..self.clone() }) as _)
+            .collect()
+    }
+}

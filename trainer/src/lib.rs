@@ -1,0 +1,66 @@
+//! Trains a Scorelet model on a table.
+//!
+//! Read a [`Table`], [`train`] on it, and score the file with `scorelet_runtime`, or through
+//! [`predict`] and [`evaluate`].
+//!
+//! ```
+//! use scorelet_trainer::{Learner, Options, Source, Table, TableOptions, train};
+//!
+//! let mut csv = String::from("income,repaid\n");
+//! for row in 0..200 {
+//!     let income = 1_000 + 100 * (row % 40);
+//!     csv += &format!("{income},{}\n", if income > 2_000 { "yes" } else { "no" });
+//! }
+//! let table = Table::read(&Source::memory("loans.csv", csv), &TableOptions::new("repaid"))?;
+//! let learner = Learner::named("boost")?.with("leaves", "4")?;
+//! let trained = train(&table, &Options { learner, ..Options::default() })?;
+//! assert_eq!(trained.test.map(|metrics| metrics.accuracy), Some(1.0));
+//! assert_eq!(scorelet_runtime::Model::open(&trained.file)?.class(1), Some("yes"));
+//! # Ok::<(), Box<dyn std::error::Error>>(())
+//! ```
+#![forbid(unsafe_code)]
+
+mod applicants;
+mod blending;
+mod budget;
+mod describe;
+mod distribution;
+mod draft;
+mod encoding;
+mod error;
+mod export;
+mod finish;
+mod learners;
+mod linear;
+mod loss;
+mod metrics;
+mod neural;
+mod output;
+mod predict;
+mod sample;
+mod schema;
+mod settings;
+mod sign;
+mod table;
+mod train;
+mod trees;
+mod validation;
+
+pub use applicants::{evaluate, read_rows};
+pub use budget::Shrinking;
+pub use describe::{Description, FieldDescription, StageDescription, describe};
+pub use error::Error;
+pub use export::c_header;
+pub use learners::{Candidate, Learner, Progress};
+pub use metrics::{ClassMetrics, Metrics, Rates};
+pub use output::Format;
+pub use predict::{Predicted, predict};
+pub use sign::{PrivateKey, PublicKey};
+pub use table::{ColumnType, LeftOut, Source, Table, TableOptions};
+pub use train::{Options, Trained, train};
+
+/// Runs `work` compiled for the processor's widest vectors. The closure must be `#[inline(always)]`.
+#[inline(always)]
+fn vectorized<R>(work: impl FnOnce() -> R) -> R {
+    fearless_simd::dispatch!(fearless_simd::Level::new(), _ => work())
+}

@@ -1,0 +1,225 @@
+//! How well probabilities match labels.
+
+use scorelet_runtime::most_likely;
+use serde::Serialize;
+
+/// The rates of one class against the rest, or their mean over classes. A rate with nothing to
+/// divide by is 0.
+#[derive(Clone, Copy, Debug, Default, Serialize)]
+pub struct Rates {
+    /// The share of the rows predicted as the class that are in it.
+    pub precision: f64,
+    /// The share of the class's rows that were found, also called recall.
+    pub sensitivity: f64,
+    /// The share of the other rows that were not taken for the class.
+    pub specificity: f64,
+    /// The harmonic mean of precision and sensitivity.
+    pub f1: f64,
+}
+
+/// One class against the rest.
+#[derive(Clone, Debug, Serialize)]
+pub struct ClassMetrics {
+    /// The class.
+    pub label: String,
+    /// Its rows.
+    pub rows: usize,
+    /// Its rates.
+    #[serde(flatten)]
+    pub rates: Rates,
+    /// `None` unless there are rows both in and out of the class.
+    pub auc: Option<f64>,
+}
+
+/// A model's results on labelled rows.
+#[derive(Clone, Debug, Serialize)]
+pub struct Metrics {
+    /// How many rows were scored.
+    pub rows: usize,
+    /// The share predicted rightly.
+    pub accuracy: f64,
+    /// The accuracy of always guessing these rows' most common class.
+    pub majority_accuracy: f64,
+    /// The positive class's AUC, or with more classes the mean of each against the rest.
+    pub auc: Option<f64>,
+    /// The mean of −ln(the probability of the true class), which is taken as at least 1e-15.
+    pub log_loss: f64,
+    /// The positive one of two classes.
+    pub positive: Option<String>,
+    /// Each class, in the model's order.
+    pub classes: Vec<ClassMetrics>,
+    /// The plain mean over the classes that occur or are predicted.
+    #[serde(rename = "macro")]
+    pub macro_average: Rates,
+    /// The mean weighted by each class's rows.
+    #[serde(rename = "weighted")]
+    pub weighted_average: Rates,
+    /// Row counts, by true class and then by predicted class.
+    pub confusion: Vec<Vec<usize>>,
+}
+
+fn ratio(part: usize, whole: usize) -> f64 {
+    if whole == 0 { 0.0 } else { part as f64 / whole as f64 }
+}
+
+/// The chance that a row of the class outscores one outside it, with ties counting a half.
+fn class_auc(probabilities: &[f32], labels: &[u16], classes: usize, class: usize) -> Option<f64> {
+    let rows = probabilities.chunks_exact(classes).zip(labels);
+    let mut scored: Vec<(u32, bool)> =
+        rows.map(|(row, &label)| (row[class].to_bits(), usize::from(label) == class)).collect();
+    scored.sort_unstable();
+    let (mut inside, mut outside, mut wins) = (0.0, 0.0, 0.0);
+    for tied in scored.chunk_by(|a, b| a.0 == b.0) {
+        let members = tied.iter().filter(|row| row.1).count() as f64;
+        let others = tied.len() as f64 - members;
+        wins += members * (outside + others / 2.0);
+        (inside, outside) = (inside + members, outside + others);
+    }
+    (inside > 0.0 && outside > 0.0).then(|| wins / (inside * outside))
+}
+
+fn mean(values: impl Iterator<Item = f64>) -> Option<f64> {
+    let (sum, count) = values.fold((0.0, 0), |(sum, count), value| (sum + value, count + 1));
+    (count > 0).then(|| sum / f64::from(count))
+}
+
+/// The mean AUC of each class against the rest.
+pub(crate) fn auc(probabilities: &[f32], labels: &[u16], classes: usize) -> Option<f64> {
+    mean((0..classes).filter_map(|class| class_auc(probabilities, labels, classes, class)))
+}
+
+/// Each row's log loss.
+pub(crate) fn log_losses<'a>(
+    probabilities: &'a [f32],
+    labels: &'a [u16],
+    classes: usize,
+) -> impl Iterator<Item = f64> + 'a {
+    probabilities
+        .chunks_exact(classes)
+        .zip(labels)
+        .map(|(row, &label)| -f64::from(row[usize::from(label)]).max(1e-15).ln())
+}
+
+pub(crate) fn log_loss(probabilities: &[f32], labels: &[u16], classes: usize) -> f64 {
+    mean(log_losses(probabilities, labels, classes)).unwrap_or(0.0)
+}
+
+/// The mean squared distance from the probabilities to the truth. Unlike log loss, it is not ruled
+/// by the few rows that a small forest is sure and wrong about.
+pub(crate) fn brier(probabilities: &[f32], labels: &[u16], classes: usize) -> f64 {
+    let distance = |(row, &label): (&[f32], &u16)| {
+        f64::from(row.iter().map(|p| p * p).sum::<f32>() - 2.0 * row[usize::from(label)] + 1.0)
+    };
+    mean(probabilities.chunks_exact(classes).zip(labels).map(distance)).unwrap_or(0.0)
+}
+
+impl Metrics {
+    pub(crate) fn new(
+        probabilities: &[f32],
+        labels: &[u16],
+        names: &[&str],
+        positive: Option<usize>,
+    ) -> Self {
+        let (count, rows) = (names.len(), labels.len());
+        let mut confusion = vec![vec![0; count]; count];
+        for (row, &label) in probabilities.chunks_exact(count).zip(labels) {
+            confusion[usize::from(label)][most_likely(row)] += 1;
+        }
+        let predicted: Vec<usize> =
+            (0..count).map(|class| confusion.iter().map(|row| row[class]).sum()).collect();
+        let class = |class: usize| {
+            let (found, actual, predicted) =
+                (confusion[class][class], confusion[class].iter().sum(), predicted[class]);
+            let rates = Rates {
+                precision: ratio(found, predicted),
+                sensitivity: ratio(found, actual),
+                specificity: ratio(rows + found - actual - predicted, rows - actual),
+                f1: ratio(2 * found, actual + predicted),
+            };
+            ClassMetrics {
+                label: names[class].to_owned(),
+                rows: actual,
+                rates,
+                auc: class_auc(probabilities, labels, count, class),
+            }
+        };
+        let classes: Vec<ClassMetrics> = (0..count).map(class).collect();
+        let average = |weight: &dyn Fn(usize) -> usize| {
+            let total = (0..count).map(weight).sum();
+            let of = |rate: fn(&Rates) -> f64| {
+                (0..count)
+                    .map(|class| rate(&classes[class].rates) * ratio(weight(class), total))
+                    .sum()
+            };
+            Rates {
+                precision: of(|r| r.precision),
+                sensitivity: of(|r| r.sensitivity),
+                specificity: of(|r| r.specificity),
+                f1: of(|r| r.f1),
+            }
+        };
+        Self {
+            rows,
+            accuracy: ratio((0..count).map(|class| confusion[class][class]).sum(), rows),
+            majority_accuracy: ratio(
+                classes.iter().map(|class| class.rows).max().unwrap_or(0),
+                rows,
+            ),
+            auc: positive.map_or_else(
+                || mean(classes.iter().filter_map(|class| class.auc)),
+                |class| classes[class].auc,
+            ),
+            log_loss: log_loss(probabilities, labels, count),
+            positive: positive.map(|class| names[class].to_owned()),
+            macro_average: average(&|class| {
+                usize::from(classes[class].rows + predicted[class] > 0)
+            }),
+            weighted_average: average(&|class| classes[class].rows),
+            classes,
+            confusion,
+        }
+    }
+
+    /// The metrics of a model's probabilities.
+    pub(crate) fn of_model(
+        model: &scorelet_runtime::Model,
+        probabilities: &[f32],
+        labels: &[u16],
+    ) -> Self {
+        let names: Vec<&str> = model.classes().collect();
+        Self::new(probabilities, labels, &names, model.about().positive.map(|class| class as usize))
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    fn assert_near(found: f64, expected: f64) {
+        assert!((found - expected).abs() < 1e-6, "{found} is not {expected}");
+    }
+
+    #[test]
+    fn two_classes_match_the_figures_worked_on_paper() {
+        let probabilities: Vec<f32> =
+            [0.1, 0.4, 0.4, 0.8, 0.7].iter().flat_map(|p| [1.0 - p, *p]).collect();
+        let metrics = Metrics::new(&probabilities, &[0, 0, 1, 1, 0], &["no", "yes"], Some(1));
+        assert_eq!(metrics.confusion, [[2, 1], [1, 1]]);
+        // Of six pairs, the positive row wins four and ties one.
+        assert_near(metrics.auc.unwrap(), 4.5 / 6.0);
+        assert_near(metrics.log_loss, -(0.9f64 * 0.6 * 0.4 * 0.8 * 0.3).ln() / 5.0);
+        assert_near(metrics.accuracy, 0.6);
+        assert_near(metrics.majority_accuracy, 0.6);
+        assert_near(metrics.classes[1].rates.specificity, 2.0 / 3.0);
+        assert_near(metrics.macro_average.f1, (2.0 / 3.0 + 0.5) / 2.0);
+        assert_near(metrics.weighted_average.precision, 0.6 * 2.0 / 3.0 + 0.4 * 0.5);
+    }
+
+    #[test]
+    fn a_class_without_rows_has_no_auc_and_stays_out_of_the_means() {
+        let metrics =
+            Metrics::new(&[0.7, 0.2, 0.1, 0.3, 0.6, 0.1], &[0, 1], &["a", "b", "c"], None);
+        assert_eq!((metrics.classes[2].auc, metrics.auc), (None, Some(1.0)));
+        assert_near(metrics.macro_average.sensitivity, 1.0);
+    }
+}

@@ -1,0 +1,113 @@
+//! Minibatch training with early stopping.
+
+use super::network::{Batch, Goal, Network};
+use super::optimizer::{Optimizer, Rule};
+use crate::encoding::Inputs;
+use crate::error::{Error, Result};
+use crate::learners::Job;
+use crate::sample::{Sample, random};
+use crate::settings::Assignment;
+use rand::prelude::*;
+
+/// The share of rows that decide when to stop.
+const CHECKED_SHARE: f64 = 0.1;
+/// Fewer rows than this say too little about when to stop, so all are trained on.
+const LEAST_CHECKED: usize = 10;
+/// Patience lasts at least this many steps, however short the epochs are.
+const LEAST_PATIENT_STEPS: usize = 100;
+
+/// How long and how fast to train.
+#[derive(Clone, Copy)]
+pub(crate) struct Schedule {
+    pub rule: Rule,
+    pub epochs: usize,
+    pub batch: usize,
+    pub rate: f32,
+    /// The weight of half the squared weights in the loss.
+    pub decay: f32,
+    /// Epochs without progress before stopping. With 0, every epoch runs, on every row.
+    pub patience: usize,
+}
+
+impl Schedule {
+    pub fn configure(&mut self, assignment: &mut Assignment) {
+        assignment.number("epochs", &mut self.epochs, 1..=100_000usize);
+        assignment.number("batch", &mut self.batch, 2..=65_536usize);
+        assignment.number("rate", &mut self.rate, 1e-6..=1f32);
+        assignment.number("decay", &mut self.decay, 0.0..=1f32);
+        assignment.number("patience", &mut self.patience, 0..=100_000usize);
+    }
+}
+
+/// Trains `network` on `inputs`, which are `sample`'s rows. Returns the moving average of its
+/// weights at the best epoch, and that epoch.
+pub(crate) fn train(
+    mut network: Network,
+    inputs: &dyn Inputs,
+    goal: Goal,
+    schedule: Schedule,
+    sample: &Sample,
+    job: &Job,
+    task: &str,
+) -> Result<(Network, usize)> {
+    let stops_early =
+        schedule.patience > 0 && sample.len() as f64 * CHECKED_SHARE >= LEAST_CHECKED as f64;
+    let (mut rows, checked) =
+        sample.split_places(if stops_early { CHECKED_SHARE } else { 0.0 }, job.seed ^ 1);
+    let steps = rows.len().div_ceil(schedule.batch);
+    let patience = schedule.patience.max(LEAST_PATIENT_STEPS / steps);
+    let mut optimizers: Vec<_> = network
+        .layers
+        .iter()
+        .map(|layer| Optimizer::new(schedule.rule, schedule.rate, layer.parameters.len()))
+        .collect();
+    let (mut average, mut batch, mut random) =
+        (network.clone(), Batch::default(), random(job.seed, 4));
+    let mut best = (f64::INFINITY, network.clone(), 0);
+    for epoch in 1..=schedule.epochs {
+        job.report(task, epoch, schedule.epochs);
+        rows.shuffle(&mut random);
+        for step in 0..steps {
+            // Equal batches leave no last one that is too small to normalise.
+            let rows = &rows[step * rows.len() / steps..(step + 1) * rows.len() / steps];
+            network.loss(inputs, goal, rows, Some(random.next_u32()), &mut batch);
+            network.backward(&mut batch);
+            let layers = network.layers.iter_mut().zip(&mut average.layers);
+            for ((layer, average), (trace, optimizer)) in
+                layers.zip(batch.traces.iter_mut().zip(&mut optimizers))
+            {
+                if schedule.decay > 0.0 {
+                    trace
+                        .gradient
+                        .iter_mut()
+                        .zip(layer.weights())
+                        .for_each(|(gradient, weight)| *gradient += schedule.decay * weight);
+                }
+                layer.track(trace, (((epoch - 1) * steps + step + 1) as f32).recip().max(0.1));
+                optimizer.step(&trace.gradient, &mut layer.parameters, &mut average.parameters);
+            }
+        }
+        let loss: f64 = checked
+            .chunks(256)
+            .map(|rows| average.loss(inputs, goal, rows, None, &mut batch))
+            .sum();
+        if loss < best.0 || checked.is_empty() {
+            best = (loss, average.clone(), epoch);
+        } else if epoch >= best.2 + patience {
+            break;
+        }
+    }
+    let (_, network, epoch) = best;
+    if epoch == 0
+        || !network
+            .layers
+            .iter()
+            .flat_map(|layer| &layer.parameters)
+            .all(|parameter| parameter.is_finite())
+    {
+        return Err(
+            Error::new("training diverged").help("lower the learning rate, as in --set rate=0.001")
+        );
+    }
+    Ok((network, epoch))
+}

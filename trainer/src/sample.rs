@@ -1,0 +1,182 @@
+//! Labelled rows, and ways to split them.
+
+use crate::schema::Field;
+use rand::prelude::*;
+use rayon::prelude::*;
+use scorelet_runtime::{Block, Pipeline};
+
+/// A generator whose stream is the same on every platform.
+pub(crate) type Random = rand::rngs::Xoshiro256PlusPlus;
+
+/// An independent stream for each `purpose`, so that parallel work repeats.
+pub(crate) fn random(seed: u64, purpose: u64) -> Random {
+    Random::seed_from_u64(Random::seed_from_u64(seed).next_u64() ^ purpose)
+}
+
+/// Rows as the runtime takes them.
+pub(crate) struct Data {
+    pub fields: Vec<Field>,
+    pub values: Vec<f32>,
+    pub labels: Vec<u16>,
+    pub classes: usize,
+}
+
+/// Some of the rows of a [`Data`].
+#[derive(Clone)]
+pub(crate) struct Sample<'a> {
+    pub data: &'a Data,
+    pub rows: Vec<u32>,
+}
+
+/// Rows to fit on, and rows to check the fit on.
+pub(crate) type Fold<'a> = (Sample<'a>, Sample<'a>);
+
+impl<'a> Sample<'a> {
+    pub fn all(data: &'a Data) -> Self {
+        Self { data, rows: (0..data.labels.len() as u32).collect() }
+    }
+
+    pub fn len(&self) -> usize {
+        self.rows.len()
+    }
+
+    /// How many logits a model of these classes has: two classes share one.
+    pub fn logits(&self) -> usize {
+        if self.data.classes == 2 { 1 } else { self.data.classes }
+    }
+
+    pub fn labels(&self) -> Vec<u16> {
+        self.rows.iter().map(|&row| self.data.labels[row as usize]).collect()
+    }
+
+    pub fn class_counts(&self) -> Vec<usize> {
+        let mut counts = vec![0; self.data.classes];
+        self.rows.iter().for_each(|&row| counts[usize::from(self.data.labels[row as usize])] += 1);
+        counts
+    }
+
+    /// Each class's share of the rows, never quite 0.
+    pub fn priors(&self) -> Vec<f64> {
+        let total = self.len() as f64 + 0.01 * self.data.classes as f64;
+        self.class_counts().iter().map(|&count| (count as f64 + 0.01) / total).collect()
+    }
+
+    /// The logits that give the priors.
+    pub fn prior_logits(&self) -> Vec<f32> {
+        match self.priors()[..] {
+            [first, second] => vec![(second / first).ln() as f32],
+            ref priors => priors.iter().map(|prior| prior.ln() as f32).collect(),
+        }
+    }
+
+    pub fn row(&self, row: u32) -> &'a [f32] {
+        &self.data.values[row as usize * self.data.fields.len()..][..self.data.fields.len()]
+    }
+
+    /// The rows' values, one row after another.
+    pub fn values(&self) -> Vec<f32> {
+        self.gather(&self.rows)
+    }
+
+    fn gather(&self, rows: &[u32]) -> Vec<f32> {
+        let mut values = Vec::with_capacity(rows.len() * self.data.fields.len());
+        rows.iter().for_each(|&row| values.extend_from_slice(self.row(row)));
+        values
+    }
+
+    /// At most `most` of the rows, picked at random but always the same.
+    pub fn thinned(&self, most: usize) -> Self {
+        if self.len() <= most {
+            return self.clone();
+        }
+        let mut rows: Vec<u32> = self.rows.sample(&mut random(0, 0), most).copied().collect();
+        rows.sort_unstable();
+        Self { data: self.data, rows }
+    }
+
+    /// Runs the rows through `pipeline`, and returns the last `width` values that `pick` finds
+    /// for each, row by row.
+    pub fn through<T: Copy + Default + Send>(
+        &self,
+        pipeline: &Pipeline,
+        width: usize,
+        pick: impl for<'b> Fn(&Block<'b>) -> &'b [T] + Sync,
+    ) -> Vec<T> {
+        const CHUNK: usize = 1024;
+        let mut output = vec![T::default(); self.len() * width];
+        let workspace = || vec![0; pipeline.batch_workspace_bytes()];
+        output.par_chunks_mut(CHUNK * width).zip(self.rows.par_chunks(CHUNK)).for_each_init(
+            workspace,
+            |workspace, (output, rows)| {
+                let mut visit = |block: Block| {
+                    let values = pick(&block);
+                    let values = &values[values.len() - width * block.lanes..];
+                    for (lane, row) in block.rows.clone().enumerate() {
+                        for (output, column) in output[row * width..][..width]
+                            .iter_mut()
+                            .zip(values.chunks_exact(block.lanes))
+                        {
+                            *output = column[lane];
+                        }
+                    }
+                };
+                let run = pipeline.run(
+                    &self.gather(rows),
+                    self.data.fields.len(),
+                    rows.len(),
+                    workspace,
+                    &mut visit,
+                );
+                run.expect("the rows and the workspace were made for this pipeline");
+            },
+        );
+        output
+    }
+
+    /// Splits the rows' places in the sample by where each falls, from 0 to 1, in a shuffle of its
+    /// class. A class always keeps a row to fit on.
+    fn stratified(&self, seed: u64, checked: impl Fn(f64) -> bool) -> (Vec<u32>, Vec<u32>) {
+        let mut order: Vec<u32> = (0..self.len() as u32).collect();
+        order.shuffle(&mut random(seed, 1));
+        let (labels, counts) = (self.labels(), self.class_counts());
+        let (mut seen, mut held) = (vec![0; counts.len()], vec![0; counts.len()]);
+        let mut is_checked = vec![false; self.len()];
+        for place in order {
+            let class = usize::from(labels[place as usize]);
+            if checked((seen[class] as f64 + 0.5) / counts[class] as f64)
+                && held[class] + 1 < counts[class]
+            {
+                is_checked[place as usize] = true;
+                held[class] += 1;
+            }
+            seen[class] += 1;
+        }
+        (0..self.len() as u32).partition(|&place| !is_checked[place as usize])
+    }
+
+    fn fold(&self, (fitted, checked): (Vec<u32>, Vec<u32>)) -> Fold<'a> {
+        let side = |places: Vec<u32>| Self {
+            data: self.data,
+            rows: places.into_iter().map(|place| self.rows[place as usize]).collect(),
+        };
+        (side(fitted), side(checked))
+    }
+
+    /// The places of the rows to fit on, and of `share` of each class to hold out.
+    pub fn split_places(&self, share: f64, seed: u64) -> (Vec<u32>, Vec<u32>) {
+        self.stratified(seed, |place| place < share)
+    }
+
+    /// Holds out `share` of each class.
+    pub fn split(&self, share: f64, seed: u64) -> Fold<'a> {
+        self.fold(self.split_places(share, seed))
+    }
+
+    /// Folds of a stratified five-fold cross-validation: as many of the five as it takes to check
+    /// `enough` rows.
+    pub fn folds(&self, enough: usize, seed: u64) -> Vec<Fold<'a>> {
+        let count = (5 * enough).div_ceil(self.len().max(1)).min(5);
+        let fold = |fold| self.fold(self.stratified(seed, |place| (place * 5.0) as usize == fold));
+        (0..count).map(fold).filter(|(_, checked)| checked.len() > 0).collect()
+    }
+}

@@ -1,0 +1,187 @@
+//! A table read for training: typed columns and a label per row.
+
+mod infer;
+mod labels;
+mod records;
+mod words;
+
+pub(crate) use labels::{Labels, is_gap, label_key};
+pub use records::Source;
+pub(crate) use records::{Record, Records};
+pub(crate) use words::Words;
+
+use crate::error::{Error, Result, quoted};
+use infer::{Evidence, Verdict};
+use serde::Serialize;
+
+/// Boosting sums gradients in 32 bits, which leaves too few per row beyond this.
+const MAX_ROWS: usize = 20_000_000;
+
+/// How a column's cells are read.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum ColumnType {
+    /// As amounts.
+    Number,
+    /// As names of groups.
+    Category,
+}
+
+/// Which columns to read, and how.
+#[derive(Clone, Debug, Default)]
+pub struct TableOptions {
+    /// The column to predict.
+    pub target: String,
+    /// Columns to leave out.
+    pub ignore: Vec<String>,
+    /// Columns whose type is given, not inferred.
+    pub types: Vec<(String, ColumnType)>,
+}
+
+impl TableOptions {
+    /// Predicts `target` from every other usable column.
+    pub fn new(target: impl Into<String>) -> Self {
+        Self { target: target.into(), ..Self::default() }
+    }
+}
+
+/// A column that the model does not use.
+#[derive(Clone, Debug, Serialize)]
+pub struct LeftOut {
+    /// Its name.
+    pub column: String,
+    /// Why, such as "it is an identifier".
+    pub reason: &'static str,
+}
+
+pub(crate) enum Cells {
+    Numbers(Vec<f32>),
+    Words(Words),
+}
+
+pub(crate) struct Column {
+    pub name: String,
+    pub cells: Cells,
+    /// Whether the user gave its type, and so wants it used.
+    pub forced: bool,
+}
+
+/// A table in memory, ready for [`train`](crate::train).
+pub struct Table {
+    pub(crate) name: String,
+    pub(crate) target: String,
+    pub(crate) columns: Vec<Column>,
+    pub(crate) labels: Labels,
+    pub(crate) left_out: Vec<LeftOut>,
+}
+
+impl Table {
+    /// Reads delimited text and works out each column's type.
+    ///
+    /// # Errors
+    /// If the table cannot be read, lacks a named column, has a ragged row or text among numbers,
+    /// or its target does not hold classes.
+    pub fn read(source: &Source, options: &TableOptions) -> Result<Self> {
+        let source = source.repeatable()?;
+        let mut records = Records::open(&source)?;
+        let target = records.column(&options.target)?;
+        let wanted = wanted_columns(&records, options, target)?;
+
+        let mut evidence: Vec<_> = wanted.iter().map(|_| Evidence::new()).collect();
+        let (mut labels, mut record) = (Words::new(), Record::default());
+        while records.read_sound(&mut record)? {
+            if labels.codes.len() == MAX_ROWS {
+                return Err(
+                    records.at(record.line, format!("training takes at most {MAX_ROWS} rows"))
+                );
+            }
+            labels.add(record.cell(target));
+            for ((column, _), evidence) in wanted.iter().zip(&mut evidence) {
+                evidence.add(record.cell(*column), record.line);
+            }
+        }
+        if labels.codes.is_empty() {
+            return Err(Error::new(format!("{} has a header but no rows", source.name())));
+        }
+
+        let (mut columns, mut places, mut left_out) = (Vec::new(), Vec::new(), Vec::new());
+        for ((place, forced), evidence) in wanted.into_iter().zip(evidence) {
+            let name = records.header[place].clone();
+            let cells = match evidence.verdict(&name, forced) {
+                Verdict::LeftOut("it is empty") if name.is_empty() => continue,
+                _ if name.is_empty() => Err((format!("column {}", place + 1), "it has no name")),
+                Verdict::LeftOut(reason) => Err((name.clone(), reason)),
+                Verdict::Numbers(values) => Ok(Cells::Numbers(values)),
+                Verdict::Words => Ok(Cells::Words(Words::new())),
+                Verdict::Stray(line, cell) => {
+                    let help = format!(
+                        "write it plainly, as in 1234.5, or leave it empty; if the column holds codes, pass --type {}",
+                        quoted(&format!("{name}=category"))
+                    );
+                    return Err(records.at(line, not_a_number(&name, &cell)).help(help));
+                }
+            };
+            match cells {
+                Ok(cells) => {
+                    places.push(place);
+                    columns.push(Column { name, cells, forced: forced.is_some() });
+                }
+                Err((column, reason)) => left_out.push(LeftOut { column, reason }),
+            }
+        }
+        read_words(&source, &mut columns, &places, labels.codes.len())?;
+
+        let target = records.header[target].clone();
+        let labels =
+            Labels::new(&labels, &format!("column {} of {}", quoted(&target), source.name()))?;
+        Ok(Self { name: source.name().to_owned(), target, columns, labels, left_out })
+    }
+}
+
+pub(crate) fn not_a_number(column: &str, cell: &str) -> String {
+    format!("{} in column {} is not a number", quoted(cell), quoted(column))
+}
+
+/// The input columns, each with its type if that was given.
+fn wanted_columns(
+    records: &Records,
+    options: &TableOptions,
+    target: usize,
+) -> Result<Vec<(usize, Option<ColumnType>)>> {
+    let mut columns: Vec<_> =
+        (0..records.header.len()).map(|column| Some((column, None))).collect();
+    for (name, kind) in &options.types {
+        let column = records.column(name)?;
+        columns[column] = Some((column, Some(*kind)));
+    }
+    for name in &options.ignore {
+        columns[records.column(name)?] = None;
+    }
+    columns[target] = None;
+    Ok(columns.into_iter().flatten().collect())
+}
+
+/// Fills the columns of words in a second pass, so that the first need not keep any text.
+fn read_words(
+    source: &Source,
+    columns: &mut [Column],
+    places: &[usize],
+    rows: usize,
+) -> Result<()> {
+    let mut wanted = Vec::new();
+    for (column, &place) in columns.iter_mut().zip(places) {
+        if let Cells::Words(words) = &mut column.cells {
+            wanted.push((place, words));
+        }
+    }
+    if wanted.is_empty() {
+        return Ok(());
+    }
+    let (mut records, mut record) = (Records::open(source)?, Record::default());
+    while records.read_sound(&mut record)? {
+        wanted.iter_mut().for_each(|(place, words)| words.add(record.cell(*place)));
+    }
+    if wanted[0].1.codes.len() != rows {
+        return Err(Error::new(format!("{} changed while it was being read", source.name())));
+    }
+    Ok(())
+}

@@ -1,0 +1,262 @@
+//! Delimited text as a header and a stream of records. Every command reads tables through this.
+
+use crate::error::{Error, Result, counted, quoted};
+use std::collections::HashSet;
+use std::io::{Cursor, Read};
+use std::path::PathBuf;
+use std::sync::Arc;
+
+const MAX_COLUMNS: usize = 16_384;
+const MAX_RECORD_BYTES: u64 = 16 << 20;
+const DELIMITERS: [u8; 4] = *b"|\t;,";
+
+/// Where a table comes from.
+#[derive(Clone)]
+pub struct Source {
+    name: String,
+    origin: Origin,
+}
+
+#[derive(Clone)]
+enum Origin {
+    File(PathBuf),
+    Memory(Arc<[u8]>),
+    StandardInput,
+}
+
+impl Source {
+    /// A file, or standard input if the path is `-`.
+    pub fn path(path: impl Into<PathBuf>) -> Self {
+        match path.into() {
+            path if path.as_os_str() == "-" => {
+                Self { name: "standard input".into(), origin: Origin::StandardInput }
+            }
+            path => Self { name: path.display().to_string(), origin: Origin::File(path) },
+        }
+    }
+
+    /// Bytes in memory, with a name for messages.
+    pub fn memory(name: impl Into<String>, bytes: impl Into<Vec<u8>>) -> Self {
+        Self { name: name.into(), origin: Origin::Memory(bytes.into().into()) }
+    }
+
+    /// What messages call it.
+    pub fn name(&self) -> &str {
+        &self.name
+    }
+
+    fn unreadable(&self, cause: std::io::Error) -> Error {
+        Error::io(format!("cannot read {}", self.name), cause)
+    }
+
+    fn open(&self) -> Result<Box<dyn Read>> {
+        Ok(match &self.origin {
+            Origin::File(path) => {
+                Box::new(std::fs::File::open(path).map_err(|cause| self.unreadable(cause))?)
+            }
+            Origin::Memory(bytes) => Box::new(Cursor::new(bytes.clone())),
+            Origin::StandardInput => Box::new(std::io::stdin()),
+        })
+    }
+
+    /// The same table in a form that can be read twice, which a pipe cannot.
+    pub(crate) fn repeatable(&self) -> Result<Self> {
+        match &self.origin {
+            Origin::File(path) if path.is_file() => Ok(self.clone()),
+            Origin::Memory(_) => Ok(self.clone()),
+            _ => {
+                let mut bytes = Vec::new();
+                self.open()?.read_to_end(&mut bytes).map_err(|cause| self.unreadable(cause))?;
+                Ok(Self::memory(&self.name, bytes))
+            }
+        }
+    }
+}
+
+/// A table being read.
+pub(crate) struct Records {
+    source: Source,
+    /// The limit is renewed for each record, so that no record can fill the memory.
+    reader: csv::Reader<std::io::Take<Box<dyn Read>>>,
+    delimiter: u8,
+    pub header: Vec<String>,
+}
+
+/// One row of cells.
+#[derive(Default)]
+pub(crate) struct Record {
+    cells: csv::StringRecord,
+    pub line: u64,
+    /// Why the cells do not line up with the header.
+    pub fault: Option<String>,
+}
+
+impl Record {
+    /// A cell without its surrounding spaces.
+    pub fn cell(&self, column: usize) -> &str {
+        self.raw_cell(column).trim_ascii()
+    }
+
+    pub fn raw_cell(&self, column: usize) -> &str {
+        self.cells.get(column).unwrap_or("")
+    }
+
+    pub fn is_blank(&self) -> bool {
+        self.cells.as_slice().trim_ascii().is_empty()
+    }
+}
+
+fn reader<R: Read>(input: R, delimiter: u8) -> csv::Reader<R> {
+    let mut builder = csv::ReaderBuilder::new();
+    builder
+        .delimiter(delimiter)
+        .has_headers(false)
+        .flexible(true)
+        .buffer_capacity(1 << 16)
+        .from_reader(input)
+}
+
+/// The delimiter that cuts the first rows into the most cells.
+fn delimiter(start: &[u8]) -> u8 {
+    let cells = |delimiter: &u8| {
+        let rows =
+            reader(start, *delimiter).into_byte_records().map_while(|row| Some(row.ok()?.len()));
+        let widths: Vec<usize> = rows.take(20).collect();
+        // Only rows as wide as the header count, which rules out commas within semicolon-separated cells.
+        widths.iter().filter(|&width| *width == widths[0]).map(|width| width - 1).sum::<usize>()
+    };
+    DELIMITERS.into_iter().max_by_key(cells).unwrap_or(b',')
+}
+
+impl Records {
+    pub fn open(source: &Source) -> Result<Self> {
+        let mut text = encoding_rs_io::DecodeReaderBytesBuilder::new()
+            .utf8_passthru(true)
+            .strip_bom(true)
+            .build(source.open()?);
+        let mut start = Vec::new();
+        (&mut text)
+            .take(1 << 16)
+            .read_to_end(&mut start)
+            .map_err(|cause| source.unreadable(cause))?;
+        let delimiter = delimiter(&start);
+        let text: Box<dyn Read> = Box::new(Cursor::new(start).chain(text));
+        let mut records = Self {
+            source: source.clone(),
+            reader: reader(text.take(0), delimiter),
+            delimiter,
+            header: Vec::new(),
+        };
+        records.read_header()?;
+        Ok(records)
+    }
+
+    fn read_header(&mut self) -> Result<()> {
+        let mut record = Record::default();
+        while record.is_blank() {
+            if !self.read_cells(&mut record)? {
+                return Err(Error::new(format!("{} is empty", self.name()))
+                    .help("a table needs a header row, then its rows"));
+            }
+        }
+        if record.cells.len() > MAX_COLUMNS {
+            return Err(self.at(
+                record.line,
+                format!("{} columns, and the limit is {MAX_COLUMNS}", record.cells.len()),
+            ));
+        }
+        self.header = record.cells.iter().map(|name| name.trim().to_owned()).collect();
+        let mut seen = HashSet::new();
+        match self.header.iter().find(|name| !name.is_empty() && !seen.insert(*name)) {
+            Some(name) => Err(self
+                .at(record.line, format!("two columns are named {}", quoted(name)))
+                .help("the first row must give each column a name of its own")),
+            None => Ok(()),
+        }
+    }
+
+    pub fn name(&self) -> &str {
+        self.source.name()
+    }
+
+    /// An error about one line.
+    pub fn at(&self, line: u64, message: impl std::fmt::Display) -> Error {
+        Error::new(format!("{}, line {line}: {message}", self.name()))
+    }
+
+    /// The column with this name or, failing that, the only one that has it in another letter case.
+    pub fn column(&self, name: &str) -> Result<usize> {
+        let name = name.trim();
+        let alike = || {
+            let lower = name.to_lowercase();
+            let mut alike = (0..self.header.len())
+                .filter(|&column| self.header[column].to_lowercase() == lower);
+            alike.next().filter(|_| alike.next().is_none())
+        };
+        let found = self.header.iter().position(|column| column == name).or_else(alike);
+        found.ok_or_else(|| {
+            Error::new(format!("{} has no column {}", self.name(), quoted(name)))
+                .suggest(name, &self.header)
+        })
+    }
+
+    fn read_cells(&mut self, record: &mut Record) -> Result<bool> {
+        self.reader.get_mut().set_limit(MAX_RECORD_BYTES);
+        let start = self.reader.position().clone();
+        let read = self.reader.read_record(&mut record.cells);
+        record.line = start.line();
+        if self.reader.get_ref().limit() == 0 {
+            return Err(self
+                .at(record.line, "the row is longer than the limit of 16 MiB")
+                .help("look for a quote that is never closed"));
+        }
+        read.map_err(|error| match error.into_kind() {
+            csv::ErrorKind::Io(cause) => self.source.unreadable(cause),
+            _ => self
+                .at(record.line, "this is not UTF-8 text")
+                .help("save the table as \"CSV UTF-8\""),
+        })
+    }
+
+    /// Reads the next row, sound or not. Returns `false` at the end.
+    pub fn read(&mut self, record: &mut Record) -> Result<bool> {
+        let more = self.read_cells(record)?;
+        let (found, expected) = (record.cells.len(), self.header.len());
+        let holds_a_row = |cell: &str| {
+            cell.lines().skip(1).any(|line| {
+                expected > 1
+                    && line.bytes().filter(|&byte| byte == self.delimiter).count() == expected - 1
+            })
+        };
+        let surplus_is_empty =
+            || record.cells.iter().skip(expected).all(|cell| cell.trim_ascii().is_empty());
+        record.fault = if record.cells.as_slice().contains('\n')
+            && record.cells.iter().any(holds_a_row)
+        {
+            Some(
+                "a quote that opens here is not closed, so the rows after it fall into one cell"
+                    .into(),
+            )
+        } else if found == expected || record.is_blank() || (found > expected && surplus_is_empty())
+        {
+            None
+        } else {
+            Some(format!("the row has {} but the header has {expected}", counted(found, "cell")))
+        };
+        Ok(more)
+    }
+
+    /// Reads the next row that holds anything, and refuses one that does not fit the header.
+    pub fn read_sound(&mut self, record: &mut Record) -> Result<bool> {
+        while self.read(record)? {
+            if let Some(fault) = &record.fault {
+                let help = "the header must be the first row, and a cell that holds a delimiter or a line break needs quotes";
+                return Err(self.at(record.line, fault).help(help));
+            }
+            if !record.is_blank() {
+                return Ok(true);
+            }
+        }
+        Ok(false)
+    }
+}
