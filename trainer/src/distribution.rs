@@ -132,6 +132,18 @@ impl Distribution {
         knots
     }
 
+    /// The middle distinct value of each bin that `thresholds` make. These are never stored.
+    pub fn centres(&self, thresholds: &[f32]) -> Vec<f32> {
+        let mut rest = &self.runs[..];
+        let centre = |&threshold: &f32| {
+            let inside = rest
+                .split_off(..rest.partition_point(|run| run.0 <= threshold))
+                .unwrap_or_default();
+            inside.get(inside.len() / 2).map_or(0.0, |run| run.0)
+        };
+        thresholds.iter().chain(&[f32::INFINITY]).map(centre).collect()
+    }
+
     /// Ascending thresholds that cut the rows into at most `bins` bins of about equal size.
     pub fn thresholds(&self, bins: usize) -> Vec<f32> {
         let least = MIN_ROWS.min(self.rows / 4).max(1);

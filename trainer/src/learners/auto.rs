@@ -19,10 +19,12 @@ use serde::Serialize;
 
 pub(super) const DEFAULT_LIMIT: usize = 256 << 10;
 /// The comparison checks this many rows, in as many folds as that takes.
-const CHECKED_ROWS: usize = 12_000;
+const CHECKED_ROWS: usize = 30_000;
 /// It looks at no more rows than this. The winner is then fitted on all.
 const MOST_ROWS: usize = 100_000;
 const MOST_MEMBERS: usize = 3;
+/// A forest's trees are kept small enough for about this many to fit.
+const FOREST_TREES: usize = 20;
 /// What the blend's own stage may take, beside a float per logit.
 const BLEND_BYTES: usize = 64;
 
@@ -64,8 +66,8 @@ fn entrants(sample: &Sample, room: usize) -> Vec<Entrant> {
             Box::new(Logistic { numbers: Numbers::Piecewise, penalty: None }),
             room,
         );
-        if let Some(mlp) = Mlp::within(inputs, sample.logits(), room / 3) {
-            enter("mlp", Box::new(mlp), room / 3);
+        if let Some(mlp) = Mlp::within(inputs, sample.logits(), room / 2) {
+            enter("mlp", Box::new(mlp), room);
         }
     }
     for leaves in [4, 16] {
@@ -75,20 +77,20 @@ fn entrants(sample: &Sample, room: usize) -> Vec<Entrant> {
         let rate = boost.rate.max(20.0 / rounds.max(1) as f32).min(0.5);
         enter(
             &format!("boost, {leaves} leaves"),
-            Box::new(Boost {
-                shape: Shape::with_leaves(leaves).within(leaves, room),
-                rate,
-                ..boost
-            }),
+            Box::new(Boost { shape: Shape::default().within(leaves, room), rate, ..boost }),
             room,
         );
     }
-    for (name, extra, features) in [("random forest", false, None), ("extra trees", true, None)] {
+    // Extra trees that try few fields are the least like the other entrants, and so blend best.
+    let few = 0.4 / (sample.data.fields.len() as f32).sqrt();
+    for (name, extra, features) in
+        [("random forest", false, None), ("extra trees", true, Some(few))]
+    {
         let (forest, room) = (Forest::default(), room / 3 * 2);
         enter(
             name,
             Box::new(Forest {
-                shape: forest.shape.within(room / (7 * 32), room),
+                shape: forest.shape.within(room / (7 * FOREST_TREES), room),
                 extra,
                 features,
                 ..forest
@@ -224,9 +226,9 @@ fn share_out(
 /// The last resort, where there is no room or no rows to compare: boosted stumps, as many as fit.
 fn smallest(sample: &Sample, job: &Job) -> Result<Box<dyn Fitted>> {
     let fitted = Boost {
-        shape: Shape::with_leaves(2).within(2, 0),
+        shape: Shape::default().within(2, 0),
         rate: 0.5,
-        features: 1.0,
+        features: Some(1.0),
         ..Boost::default()
     }
     .fit(sample, job)?;

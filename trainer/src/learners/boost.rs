@@ -13,6 +13,8 @@ use scorelet_formats::Range;
 const MOST_ROUNDS: usize = 2_000;
 /// Early stopping checks this many rows, in as many folds as that takes.
 const CHECKED_ROWS: usize = 4_000;
+/// A smaller share of the loss than this is not worth more trees.
+const LEAST_GAIN: f64 = 3e-4;
 /// The folds are compared after each run of this many rounds.
 const STRIDE: usize = 10;
 
@@ -23,12 +25,13 @@ pub(super) struct Boost {
     pub shape: Shape,
     pub rate: f32,
     pub penalty: f32,
-    pub features: f32,
+    /// The share of fields that a node tries.
+    pub features: Option<f32>,
 }
 
 impl Default for Boost {
     fn default() -> Self {
-        Self { trees: None, shape: Shape::with_leaves(16), rate: 0.05, penalty: 1.0, features: 0.3 }
+        Self { trees: None, shape: Shape::default(), rate: 0.05, penalty: 3.0, features: None }
     }
 }
 
@@ -66,8 +69,8 @@ impl Method for Boost {
                 ..self.clone()
             }) as _
         };
-        let mut leaves =
-            vec![self.shape.leaves, self.shape.leaves.min(8), self.shape.leaves.min(4)];
+        let most = self.shape.leaves.unwrap_or(16);
+        let mut leaves = vec![most, most.min(8), most.min(4)];
         leaves.dedup();
         let variants = leaves
             .into_iter()
@@ -97,7 +100,7 @@ impl Boost {
             for step in 0..STRIDE {
                 rounds += 1;
                 let loss: f64 = losses.iter().map(|losses| losses[step]).sum();
-                if loss < lowest - 1e-6 * sample.len() as f64 {
+                if loss < lowest * (1.0 - LEAST_GAIN) {
                     (lowest, best) = (loss, rounds);
                 }
             }
@@ -191,8 +194,14 @@ impl<'a> Booster<'a> {
     fn step(&mut self) -> f64 {
         let (settings, binning, binned, fitted, count) =
             (self.settings, &self.binning, &self.binned, self.fitted, self.labels.len());
-        let limits =
-            settings.shape.limits(settings.shape.min_leaf.unwrap_or((fitted / 20).clamp(1, 20)));
+        // More rows bear larger trees.
+        let leaves = ((fitted as f32).sqrt() / 10.0).clamp(8.0, 64.0) as usize;
+        let limits = settings.shape.limits(leaves, (fitted / 20).clamp(1, 10));
+        let fields = binning.fields.len() as f32;
+        let tried = settings
+            .features
+            .map_or(fields.sqrt().max(0.2 * fields), |share| share * fields)
+            .ceil() as usize;
         let share = self.logits.len().div_ceil(self.scratch.len());
         let parts = self
             .logits
@@ -214,7 +223,7 @@ impl<'a> Booster<'a> {
                         binned,
                         gradients,
                         penalty: settings.penalty,
-                        share: settings.features,
+                        tried,
                         random,
                         pool,
                     };

@@ -18,11 +18,17 @@ const MOST_LAYERS: usize = 8;
 /// A layer is kept if it takes this share off the out-of-bag error.
 const LEAST_GAIN: f64 = 0.01;
 
-#[derive(Clone, Default)]
+#[derive(Clone)]
 pub(super) struct DeepForest {
     forest: Forest,
     /// `None` leaves it to the data.
     layers: Option<usize>,
+}
+
+impl Default for DeepForest {
+    fn default() -> Self {
+        Self { forest: Forest { trees: 50, ..Forest::default() }, layers: None }
+    }
 }
 
 impl Method for DeepForest {
@@ -82,7 +88,14 @@ impl DeepForest {
                 bootstrap: true,
                 ..Forest { extra, ..self.forest.clone() }.bagging(&soil, job)
             };
-            for _ in 0..FORESTS / 2 {
+            // A second forest that tries fewer fields errs differently from the first.
+            let fewer = if self.forest.features.is_some() {
+                bagging.tried
+            } else {
+                bagging.tried.div_ceil(3)
+            };
+            for tried in [bagging.tried, fewer] {
+                let bagging = Bagging { tried, ..bagging };
                 let job = Job {
                     seed: job.seed.wrapping_add(((depth * FORESTS + bags.len() + 1) as u64) << 32),
                     ..*job

@@ -9,8 +9,8 @@ use crate::trees::{Bag, Bagging, Binning, Shape, Soil};
 use scorelet_formats::{Range, Stage};
 
 /// Enough for a tree to grow fully on tens of thousands of rows. It bounds memory beyond that.
-pub(super) const DEFAULT_LEAVES: usize = 8_192;
-pub(super) const MOST_LEAVES: usize = 1 << 22;
+const DEFAULT_LEAVES: usize = 8_192;
+const MOST_LEAVES: usize = 1 << 22;
 
 #[derive(Clone)]
 pub(super) struct Forest {
@@ -23,7 +23,7 @@ pub(super) struct Forest {
 
 impl Default for Forest {
     fn default() -> Self {
-        Self { trees: 100, shape: Shape::with_leaves(DEFAULT_LEAVES), extra: false, features: None }
+        Self { trees: 100, shape: Shape::default(), extra: false, features: None }
     }
 }
 
@@ -42,13 +42,14 @@ impl Forest {
             self.features.map_or(fields.sqrt(), |share| share * fields).round().max(1.0) as usize;
         let mut bagging = Bagging {
             trees: self.trees,
-            limits: self.shape.limits(1),
+            limits: self.shape.limits(DEFAULT_LEAVES, 1),
             tried,
             extra: self.extra,
             bootstrap: !self.extra,
         };
-        bagging.limits.min_leaf =
-            self.shape.min_leaf.unwrap_or_else(|| soil.choose_min_leaf(bagging, job));
+        if self.shape.min_leaf.is_none() {
+            bagging.limits.min_leaf = soil.choose_min_leaf(bagging, job);
+        }
         bagging
     }
 }
@@ -77,15 +78,9 @@ impl Method for Forest {
     }
 }
 
-#[derive(Clone)]
+#[derive(Clone, Default)]
 pub(super) struct Cart {
     shape: Shape,
-}
-
-impl Default for Cart {
-    fn default() -> Self {
-        Self { shape: Shape::with_leaves(DEFAULT_LEAVES) }
-    }
 }
 
 impl Method for Cart {
@@ -106,7 +101,7 @@ impl Method for Cart {
         let binning = Binning::fit(sample, self.shape.bins);
         let bagging = Bagging {
             trees: 1,
-            limits: self.shape.limits(min_leaf),
+            limits: self.shape.limits(DEFAULT_LEAVES, min_leaf),
             tried: binning.fields.len(),
             extra: false,
             bootstrap: false,

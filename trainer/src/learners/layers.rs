@@ -9,20 +9,36 @@ pub(super) struct Layers {
     pub encoding: Encoding,
     pub layers: Vec<Affine>,
     pub summary: String,
+    /// Whether weights take 8 bits even where there is room for more.
+    pub always_narrow: bool,
+}
+
+impl Layers {
+    pub fn new(encoding: Encoding, layers: Vec<Affine>, summary: String) -> Self {
+        Self { encoding, layers, summary, always_narrow: false }
+    }
+
+    fn is_narrow(&self, size: usize) -> bool {
+        self.always_narrow || size < self.sizes()
+    }
 }
 
 impl Fitted for Layers {
-    /// Size 1 has 8-bit weights. A lone logit has too few weights for that to pay.
+    /// Of two sizes, the first has 8-bit weights. A lone logit has too few weights for that to pay.
     fn sizes(&self) -> usize {
-        if self.layers.iter().all(|layer| layer.bias.len() == 1) { 1 } else { 2 }
+        if self.always_narrow || self.layers.iter().all(|layer| layer.bias.len() == 1) {
+            1
+        } else {
+            2
+        }
     }
 
     fn lower(&self, size: usize, draft: &mut Draft) -> Range {
-        self.encoding.lower(&self.layers, size < self.sizes(), draft)
+        self.encoding.lower(&self.layers, self.is_narrow(size), draft)
     }
 
     fn summary(&self, size: usize) -> String {
-        format!("{}{}", self.summary, if size < self.sizes() { ", 8-bit weights" } else { "" })
+        format!("{}{}", self.summary, if self.is_narrow(size) { ", 8-bit weights" } else { "" })
     }
 }
 

@@ -31,11 +31,7 @@ impl Method for Lda {
     fn fit(&self, sample: &Sample, _: &Job) -> Result<Box<dyn Fitted>> {
         let encoding = Encoding::fit(sample, self.numbers);
         let layer = discriminant(&encoding.encode(sample), sample, self.shrinkage)?;
-        Ok(Box::new(Layers {
-            encoding,
-            layers: vec![layer],
-            summary: "linear discriminant".into(),
-        }))
+        Ok(Box::new(Layers::new(encoding, vec![layer], "linear discriminant".into())))
     }
 
     fn smaller(&self, _: usize) -> Vec<Box<dyn Method>> {

@@ -44,7 +44,7 @@ impl Method for Logistic {
         } else {
             "logistic regression"
         };
-        Ok(Box::new(Layers { encoding, layers: vec![layer], summary: summary.into() }))
+        Ok(Box::new(Layers::new(encoding, vec![layer], summary.into())))
     }
 
     fn smaller(&self, _: usize) -> Vec<Box<dyn Method>> {

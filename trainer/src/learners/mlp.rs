@@ -16,6 +16,7 @@ pub(super) struct Mlp {
     numbers: Numbers,
     dropout: f32,
     schedule: Schedule,
+    always_narrow: bool,
 }
 
 impl Default for Mlp {
@@ -25,7 +26,7 @@ impl Default for Mlp {
             epochs: 200,
             batch: 128,
             rate: 0.002,
-            decay: 0.0,
+            decay: 3e-4,
             patience: 10,
         };
         Self {
@@ -33,6 +34,7 @@ impl Default for Mlp {
             activation: Activation::Relu,
             numbers: Numbers::Piecewise,
             dropout: 0.1,
+            always_narrow: false,
             schedule,
         }
     }
@@ -49,7 +51,7 @@ impl Mlp {
         let hidden = narrower(&default.hidden, default.numbers)
             .map(|shape| shape.0)
             .find(|hidden| hidden.len() == 2 && fits(hidden))?;
-        Some(Self { hidden, ..default })
+        Some(Self { hidden, always_narrow: true, ..default })
     }
 }
 
@@ -99,6 +101,7 @@ impl Method for Mlp {
             encoding,
             layers: network.layers.iter().map(Layer::folded).collect(),
             summary,
+            always_narrow: self.always_narrow,
         }))
     }
 

@@ -3,8 +3,10 @@
 use super::layers::{Layers, narrower, shape};
 use super::lda::discriminant;
 use super::{Fitted, Job, Method};
-use crate::encoding::{Encoding, Inputs, Numbers};
+use crate::encoding::{Affine, Encoding, Inputs, Numbers};
 use crate::error::Result;
+use crate::linear::{matrix, product};
+use crate::loss::cross_entropy;
 use crate::neural::{Codes, Goal, Layer, Network, Rule, Schedule, train};
 use crate::sample::{Sample, random};
 use crate::settings::Assignment;
@@ -19,6 +21,7 @@ pub(super) struct SsaeLda {
     supervised: bool,
     pretrain: usize,
     dropout: f32,
+    shrinkage: f64,
     schedule: Schedule,
 }
 
@@ -32,11 +35,12 @@ impl Default for SsaeLda {
             supervised: true,
             pretrain: 10,
             dropout: 0.1,
+            shrinkage: 0.3,
             schedule: Schedule {
                 rule: Rule::AdaMax,
                 epochs: 200,
                 batch: 128,
-                rate: 0.005,
+                rate: 0.002,
                 decay: 1e-4,
                 patience: 10,
             },
@@ -53,6 +57,7 @@ impl Method for SsaeLda {
         assignment.choice("supervised", &mut self.supervised, &[("true", true), ("false", false)]);
         assignment.number("pretrain", &mut self.pretrain, 1..=100_000usize);
         assignment.number("dropout", &mut self.dropout, 0.0..=0.9f32);
+        assignment.number("shrinkage", &mut self.shrinkage, 0.0..=1f64);
         self.schedule.configure(assignment);
     }
 
@@ -60,13 +65,15 @@ impl Method for SsaeLda {
         let encoding = Encoding::fit(sample, self.numbers);
         let inputs = encoding.encode(sample);
         let encoder = self.encoder(&inputs, sample, job)?;
-        let head = discriminant(&Codes { network: &encoder, inputs: &inputs }, sample, None)?;
+        let codes = Codes { network: &encoder, inputs: &inputs };
+        let mut head = discriminant(&codes, sample, Some(self.shrinkage))?;
+        temper(&mut head, &codes, &self.schedule.split(sample, job).1, sample);
         let layers = encoder.layers.iter().map(Layer::folded).chain([head]).collect();
-        Ok(Box::new(Layers {
+        Ok(Box::new(Layers::new(
             encoding,
             layers,
-            summary: format!("{} sparse autoencoder with LDA", shape(&self.hidden)),
-        }))
+            format!("{} sparse autoencoder with LDA", shape(&self.hidden)),
+        )))
     }
 
     fn smaller(&self, _: usize) -> Vec<Box<dyn Method>> {
@@ -126,4 +133,34 @@ impl SsaeLda {
         stack.layers.truncate(self.hidden.len());
         Ok(stack)
     }
+}
+
+/// Scales the evidence that `head` adds to the priors by the factor that suits the `checked` rows.
+///
+/// The encoder has pulled its training rows' classes apart, so LDA on their codes is far too sure.
+fn temper(head: &mut Affine, codes: &dyn Inputs, checked: &[u32], sample: &Sample) {
+    if checked.is_empty() {
+        return;
+    }
+    let (priors, labels) = (sample.prior_logits(), sample.labels());
+    let (mut inputs, mut sums) = (Vec::new(), vec![0.0; checked.len() * priors.len()]);
+    codes.fill(checked, &mut inputs);
+    product(&mut sums, matrix(&inputs, codes.width()), matrix(&head.weights, priors.len()));
+    let bias = |factor: f32| -> Vec<f32> {
+        head.bias.iter().zip(&priors).map(|(bias, prior)| prior + factor * (bias - prior)).collect()
+    };
+    let loss = |factor: f32| {
+        let mut logits: Vec<f32> = sums
+            .iter()
+            .zip(bias(factor).iter().cycle())
+            .map(|(sum, bias)| factor * sum + bias)
+            .collect();
+        (cross_entropy(&mut logits, checked.iter().map(|&row| labels[row as usize])), factor)
+    };
+    let (_, factor) = (0..48)
+        .map(|step| loss(0.9f32.powi(step)))
+        .min_by(|a, b| a.0.total_cmp(&b.0))
+        .expect("there are steps");
+    head.bias = bias(factor);
+    head.weights.iter_mut().for_each(|weight| *weight *= factor);
 }

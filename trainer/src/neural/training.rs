@@ -30,6 +30,13 @@ pub(crate) struct Schedule {
 }
 
 impl Schedule {
+    /// The places of the rows to train on, and of those that decide when to stop.
+    pub fn split(&self, sample: &Sample, job: &Job) -> (Vec<u32>, Vec<u32>) {
+        let stops_early =
+            self.patience > 0 && sample.len() as f64 * CHECKED_SHARE >= LEAST_CHECKED as f64;
+        sample.split_places(if stops_early { CHECKED_SHARE } else { 0.0 }, job.seed ^ 1)
+    }
+
     pub fn configure(&mut self, assignment: &mut Assignment) {
         assignment.number("epochs", &mut self.epochs, 1..=100_000usize);
         assignment.number("batch", &mut self.batch, 2..=65_536usize);
@@ -50,10 +57,7 @@ pub(crate) fn train(
     job: &Job,
     task: &str,
 ) -> Result<(Network, usize)> {
-    let stops_early =
-        schedule.patience > 0 && sample.len() as f64 * CHECKED_SHARE >= LEAST_CHECKED as f64;
-    let (mut rows, checked) =
-        sample.split_places(if stops_early { CHECKED_SHARE } else { 0.0 }, job.seed ^ 1);
+    let (mut rows, checked) = schedule.split(sample, job);
     let steps = rows.len().div_ceil(schedule.batch);
     let patience = schedule.patience.max(LEAST_PATIENT_STEPS / steps);
     let mut optimizers: Vec<_> = network

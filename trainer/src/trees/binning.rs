@@ -25,6 +25,8 @@ enum Cuts {
 #[derive(Clone)]
 pub(crate) struct FieldBins {
     cuts: Cuts,
+    /// A value in the middle of each bin.
+    centres: Vec<f32>,
     gap: u8,
     /// How many byte values it uses.
     pub count: usize,
@@ -40,6 +42,7 @@ impl FieldBins {
         let typical = thresholds.partition_point(|&threshold| threshold < typical) as u8;
         let count = thresholds.len() + 1 + usize::from(has_gap_bin);
         Self {
+            centres: distribution.centres(&thresholds),
             cuts: Cuts::Thresholds(thresholds),
             gap: if has_gap_bin { (count - 1) as u8 } else { typical },
             count,
@@ -68,7 +71,22 @@ impl FieldBins {
             .for_each(|(rank, &level)| table[level] = (rank * count / order.len()) as u8);
         let (typical, learned) = (table[mode as usize], table.pop());
         let gap = learned.filter(|_| sample.data.fields[field].expects_gaps).unwrap_or(typical);
-        Self { cuts: Cuts::Table(table), gap, count, has_gap_bin: false, typical }
+        Self {
+            cuts: Cuts::Table(table),
+            centres: (0..count).map(|bin| bin as f32).collect(),
+            gap,
+            count,
+            has_gap_bin: false,
+            typical,
+        }
+    }
+
+    /// A threshold from `lowest` up to, but not including, `highest`. It is `share` of the way between
+    /// the two bins' values, so that a wide stretch with no rows is likely to be cut.
+    pub fn threshold_at(&self, share: f32, lowest: u8, highest: u8) -> u8 {
+        let (lowest, highest) = (usize::from(lowest), usize::from(highest));
+        let value = self.centres[lowest] * (1.0 - share) + self.centres[highest] * share;
+        (lowest + self.centres[lowest + 1..highest].partition_point(|&centre| centre < value)) as u8
     }
 
     /// The same field with only the cuts above the bins in `kept`, which ascend.
@@ -81,7 +99,12 @@ impl FieldBins {
             ),
             Cuts::Table(table) => Cuts::Table(table.iter().map(|&bin| reduce(bin)).collect()),
         };
-        Self { cuts, gap: if gaps_stay { 0 } else { reduce(self.gap) }, ..*self }
+        Self {
+            cuts,
+            centres: Vec::new(),
+            gap: if gaps_stay { 0 } else { reduce(self.gap) },
+            ..*self
+        }
     }
 }
 

@@ -149,8 +149,8 @@ impl<'a> Gini<'a> {
         let has_gaps = bins.has_gap_bin && usize::from(filled[filled.len() - 1]) + 1 == bins.count;
         let values = &filled[..filled.len() - usize::from(has_gaps)];
         let (lowest, highest) = (values[0], values[values.len() - 1]);
-        let drawn =
-            (self.extra && lowest < highest).then(|| self.random.random_range(lowest..highest));
+        let drawn = (self.extra && lowest < highest)
+            .then(|| bins.threshold_at(self.random.random(), lowest, highest));
         let counts = |bin: u8| &self.histogram[usize::from(bin) * classes..][..classes];
         let (totals, mut constant) = (&self.totals[..classes], [0; CLASSES]);
         let stayed = if CLASSES > 0 { &mut constant[..] } else { &mut self.stayed[..classes] };

@@ -5,6 +5,7 @@ use super::grow::{Link, Tree};
 use crate::draft::Draft;
 use scorelet_formats::trees::{Node, Trees};
 use scorelet_formats::{Range, Stage};
+use std::collections::HashMap;
 
 /// Adds the stage for trees whose leaves hold these payloads: values, or rows of `values`.
 pub(crate) fn lower_linked(
@@ -52,18 +53,38 @@ fn nodes<N: Node>(
     for (tree, payloads) in trees {
         roots.push(nodes.len() as u32);
         let (root, children) = tree.links();
-        let mut order = vec![root];
-        for place in 0..2 * children.len() + 1 {
+        let ending = |split: usize| match children[split] {
+            [Link::Leaf(stayed), Link::Leaf(moved)] => Some([payloads[stayed], payloads[moved]]),
+            _ => None,
+        };
+        // Pairs of leaves go last, where every split that ends in the same pair can share it.
+        let first_pair =
+            1 + 2 * (0..children.len()).filter(|&split| ending(split).is_none()).count();
+        let (mut order, mut pairs, mut pair_places) = (vec![root], Vec::new(), HashMap::new());
+        for place in 0..first_pair {
             nodes.push(match order[place] {
                 Link::Leaf(leaf) => N::leaf(payloads[leaf] as usize)?,
                 Link::Split(split) => {
+                    let child = match ending(split) {
+                        Some(pair) => *pair_places
+                            .entry(pair)
+                            .or_insert_with(|| first_pair + append(&mut pairs, pair)),
+                        None => append(&mut order, children[split]),
+                    };
                     let (column, threshold) = columns.translate(tree.splits[split].rule);
-                    let distance = order.len() - place;
-                    order.extend(children[split]);
-                    N::split(column, threshold, distance)?
+                    N::split(column, threshold, child - place)?
                 }
             });
         }
+        for payload in pairs {
+            nodes.push(N::leaf(payload as usize)?);
+        }
     }
     Some((roots, bytemuck::cast_slice(&nodes).to_vec(), size_of::<N>() as u32))
+}
+
+/// Appends a pair, and returns where it starts.
+fn append<T>(list: &mut Vec<T>, pair: [T; 2]) -> usize {
+    list.extend(pair);
+    list.len() - 2
 }

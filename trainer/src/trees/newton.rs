@@ -17,6 +17,9 @@ pub(crate) type Pool = Vec<Vec<Sums>>;
 /// A histogram over more cells than this is built by several threads.
 const PARALLEL_CELLS: usize = 1 << 16;
 
+/// A split that gains less than this, in twice the summed log loss, is not worth its bytes.
+const LEAST_GAIN: f32 = 0.01;
+
 /// Every row's gradient and curvature.
 #[derive(Default)]
 pub(crate) struct Gradients {
@@ -85,8 +88,8 @@ pub(crate) struct Newton<'a> {
     pub gradients: &'a Gradients,
     /// The weight of half a leaf's square in the loss.
     pub penalty: f32,
-    /// The share of fields that a node tries.
-    pub share: f32,
+    /// How many fields a node tries.
+    pub tried: usize,
     pub random: &'a mut Random,
     pub pool: &'a mut Pool,
 }
@@ -186,7 +189,7 @@ impl Criterion for Newton<'_> {
             as i32)
             .max(1);
         let count = self.binning.fields.len();
-        let mut wanted = (self.share * count as f32).ceil() as usize;
+        let mut wanted = self.tried;
         let mut best = (0, 0, None);
         vectorized(
             #[inline(always)]
@@ -226,7 +229,7 @@ impl Criterion for Newton<'_> {
         let empty = running.iter().skip(1).take_while(|&sum| *sum == running[0]).count();
         let parts_only_gaps = field.has_gap_bin && empty + 1 == running.len();
         let threshold = low + if parts_only_gaps { empty } else { empty / 2 };
-        (gain > 0.0).then(|| (gain, Rule::new(index, field, threshold as u8, gaps_stay)))
+        (gain > LEAST_GAIN).then(|| (gain, Rule::new(index, field, threshold as u8, gaps_stay)))
     }
 
     fn divide(
