@@ -34,16 +34,21 @@ fn read(path: &Path, limit: u64) -> Result<Vec<u8>> {
 /// A model file in memory.
 pub struct ModelFile {
     path: PathBuf,
-    pub bytes: Vec<u8>,
+    buffer: Vec<u8>,
+    /// Where the file starts in `buffer`: on a cache line, where scoring is fastest.
+    start: usize,
 }
 
 impl ModelFile {
     pub fn read(path: &Path) -> Result<Self> {
-        let bytes = read(path, MAX_MODEL_BYTES)?;
-        if bytes.is_empty() {
+        let mut buffer = read(path, MAX_MODEL_BYTES)?;
+        if buffer.is_empty() {
             bail!("cannot open {}: the file is empty", path.display());
         }
-        Ok(Self { path: path.to_owned(), bytes })
+        buffer.reserve_exact(64);
+        let start = buffer.as_ptr().addr().wrapping_neg() % 64;
+        buffer.splice(..0, std::iter::repeat_n(0, start));
+        Ok(Self { path: path.to_owned(), buffer, start })
     }
 
     /// Names the file in the error of something that opens it.
@@ -51,7 +56,8 @@ impl ModelFile {
         &'a self,
         open: impl FnOnce(&'a [u8]) -> Result<T, scorelet_runtime::OpenError>,
     ) -> Result<T> {
-        open(&self.bytes).with_context(|| format!("cannot open {}", self.path.display()))
+        open(&self.buffer[self.start..])
+            .with_context(|| format!("cannot open {}", self.path.display()))
     }
 
     pub fn open(&self) -> Result<Model<'_>> {

@@ -63,7 +63,7 @@ pub struct Grove {
 /// Up to 64 trees, padded to one size.
 ///
 /// Each split is four runs of a byte per tree: `column`, `threshold`, `from` and `next`. The leaves
-/// follow tree by tree: all their low bytes, then all their high bytes if they have any.
+/// follow, tree by tree.
 #[derive(Clone, Copy, Pod, Zeroable)]
 #[repr(C)]
 pub struct Group {

@@ -3,7 +3,7 @@
 use scorelet_formats::{Directory, envelope};
 
 /// Bytes at an address that suits every kernel.
-#[repr(C, align(16))]
+#[repr(C, align(64))]
 pub struct Aligned<T: ?Sized>(pub T);
 
 /// The workspace size that a file states, which opening later checks.

@@ -90,9 +90,14 @@ impl Draft {
         Array::new(offset, elements.len() as u32)
     }
 
+    /// Pads the file so that the next array starts at a multiple of `bytes`.
+    pub fn align(&mut self, bytes: usize) {
+        self.file.resize(self.file.len().next_multiple_of(bytes), 0);
+    }
+
     /// An array at a multiple of 16 bytes, for the kernels that are faster there.
     pub fn aligned<T: Pod>(&mut self, elements: &[T]) -> Array<T> {
-        self.file.resize(self.file.len().next_multiple_of(16), 0);
+        self.align(16);
         self.array(elements)
     }
 

@@ -123,9 +123,9 @@ pub fn c_header(file: &[u8], name: &str, key: Option<PublicKey>) -> Result<Strin
 
     let mut text = header.text;
     let attributes = format!("{prefix}_SCORELET_ARRAY");
-    text += &format!("\n#if defined(_MSC_VER)\n#define {attributes} __declspec(align(16))\n");
+    text += &format!("\n#if defined(_MSC_VER)\n#define {attributes} __declspec(align(64))\n");
     text +=
-        &format!("#else\n#define {attributes} __attribute__((aligned(16), unused))\n#endif\n\n");
+        &format!("#else\n#define {attributes} __attribute__((aligned(64), unused))\n#endif\n\n");
     if let Some(key) = key {
         text +=
             &format!("{attributes} static const uint8_t {lower}_key[32] = {};\n\n", bytes(&key.0));

@@ -1,8 +1,15 @@
 //! Sums the leaves of a group of small trees: by walking them, 64 trees to a vector, or 64 rows to
 //! a vector.
 
-use fearless_simd::{prelude::*, u8x16, u8x64, u16x32};
+use super::opaque;
+use super::shuffle::look_up;
+use fearless_simd::{prelude::*, u8x64, u16x32};
 use scorelet_formats::trees::{Group, OVERREAD};
+
+const COUNTING: [u16; 32] = [
+    0, 1, 2, 3, 4, 5, 6, 7, 8, 9, 10, 11, 12, 13, 14, 15, 16, 17, 18, 19, 20, 21, 22, 23, 24, 25,
+    26, 27, 28, 29, 30, 31,
+];
 
 /// One group of a grove that opening has checked against the bytes that it reads.
 #[derive(Clone, Copy)]
@@ -49,95 +56,156 @@ impl<'a> Trees<'a> {
         unsafe { *self.data.get_unchecked(at) }
     }
 
-    /// # Safety
-    /// `at` must lie inside the group.
-    #[inline(always)]
-    unsafe fn vector<S: Simd>(self, simd: S, at: usize) -> u8x64<S> {
-        // SAFETY: `take` checked that a vector's length follows the group.
-        u8x64::from_slice(simd, unsafe { self.data.get_unchecked(at..at + OVERREAD) })
-    }
-
-    /// Where a tree's low leaf bytes start. Its high ones are `group.leaves()` further on.
+    /// Where a tree's leaves start.
     #[inline(always)]
     fn leaves(self, tree: usize) -> usize {
-        self.group.split_bytes() + tree * (usize::from(self.group.splits) + 1)
+        self.group.split_bytes() + tree * (usize::from(self.group.splits) + 1) * self.leaf_bytes
     }
 
-    /// Sums the leaf that `choose` names in each tree.
+    /// The leaf at `place` among all of the group's.
+    ///
+    /// # Safety
+    /// There must be such a leaf.
     #[inline(always)]
-    fn sum_leaves(self, mut choose: impl FnMut(usize) -> usize) -> u32 {
-        // With one-byte leaves the same byte is read twice, and the second counts for nothing.
-        let high = (self.leaf_bytes - 1) * self.group.leaves();
-        let (mut lows, mut highs) = (0, 0);
-        for tree in 0..self.count() {
-            let at = self.leaves(tree) + choose(tree);
-            // SAFETY: a leaf's number is 0 or one more than a split's.
-            unsafe {
-                lows += u32::from(self.byte(at));
-                highs += u32::from(self.byte(at + high));
-            }
-        }
-        lows + (highs << 8) * (self.leaf_bytes as u32 - 1)
+    unsafe fn leaf(self, place: usize) -> u32 {
+        // SAFETY: the leaf lies in the group, and a second byte at worst in what follows it.
+        let bytes = unsafe {
+            self.data
+                .as_ptr()
+                .add(self.leaves(0) + place * self.leaf_bytes)
+                .cast::<u16>()
+                .read_unaligned()
+        };
+        u32::from(bytes) & ((1 << (8 * self.leaf_bytes)) - 1)
     }
 
     /// Follows one row down each tree.
     #[inline(always)]
     pub fn walk(self, bins: &[u8]) -> u32 {
-        self.sum_leaves(
-            #[inline(always)]
-            |tree| {
-                let (mut leaf, mut split) = (0, 0);
-                loop {
-                    let at = self.offset(tree, split);
-                    // SAFETY: opening checked that `next` leads to a later split of the tree, and that
-                    // every column is one of the stage's bytes.
-                    let (bin, threshold, next) = unsafe {
-                        let bin = *bins.get_unchecked(usize::from(self.byte(at)));
-                        (bin, self.byte(at + self.count()), self.byte(at + 3 * self.count()))
-                    };
-                    if bin > threshold {
-                        split += 1;
-                        leaf = split;
-                        if next & Group::MOVED_SPLITS == 0 {
-                            return leaf;
-                        }
-                    } else {
-                        split = usize::from(next & !Group::MOVED_SPLITS);
-                        if split == 0 {
-                            return leaf;
-                        }
+        let mut sum = 0;
+        for tree in 0..self.count() {
+            let (mut leaf, mut split) = (0, 0);
+            loop {
+                let at = self.offset(tree, split);
+                // SAFETY: opening checked that `next` leads to a later split of the tree, and that
+                // every column is one of the stage's bytes.
+                let (bin, threshold, next) = unsafe {
+                    let bin = *bins.get_unchecked(usize::from(self.byte(at)));
+                    (bin, self.byte(at + self.count()), self.byte(at + 3 * self.count()))
+                };
+                if bin > threshold {
+                    split += 1;
+                    leaf = split;
+                    if next & Group::MOVED_SPLITS == 0 {
+                        break;
+                    }
+                } else {
+                    split = usize::from(next & !Group::MOVED_SPLITS);
+                    if split == 0 {
+                        break;
                     }
                 }
-            },
-        )
+            }
+            // SAFETY: a leaf's number is 0 or one more than a split's.
+            sum += unsafe { self.leaf(tree * (usize::from(self.group.splits) + 1) + leaf) };
+        }
+        sum
     }
 
-    /// Runs every split for one row, with a tree in each lane. `bins` runs on past its `columns`
-    /// by `OVERREAD` bytes.
+    /// Runs every split of some groups for one row, with a tree in each lane. The groups take turns,
+    /// since each split waits for the one before it. `bins` runs on past its `columns` by
+    /// `OVERREAD` bytes.
     #[inline(always)]
-    pub fn across_trees<S: Simd>(self, simd: S, bins: &[u8], columns: usize) -> u32 {
-        let mut leaves = u8x64::splat(simd, 0);
-        let mut new_leaf = leaves;
-        for split in 0..usize::from(self.group.splits) {
-            let at = self.offset(0, split);
-            // SAFETY: these are three of the split's runs. Lanes past the last tree are never used.
-            let (column, threshold, from) = unsafe {
-                (
-                    self.vector(simd, at),
-                    self.vector(simd, at + self.count()),
-                    self.vector(simd, at + 2 * self.count()),
-                )
-            };
-            new_leaf += 1;
-            let moves =
-                look_up(simd, bins, columns, column).simd_gt(threshold) & leaves.simd_eq(from);
-            leaves = moves.select(new_leaf, leaves);
+    pub fn across_trees<S: Simd, const N: usize>(
+        groups: [Self; N],
+        simd: S,
+        bins: &[u8],
+        columns: usize,
+    ) -> u32 {
+        let mut leaves = [u8x64::splat(simd, 0); N];
+        let mut new_leaf = leaves[0];
+        let mut common = Group::MAX_SPLITS;
+        let mut next = [core::ptr::null(); N];
+        for (trees, next) in groups.iter().zip(&mut next) {
+            (*next, common) = (trees.data.as_ptr(), common.min(trees.group.splits.into()));
         }
-        let leaves = leaves.to_array();
-        self.sum_leaves(
-            #[inline(always)]
-            |tree| usize::from(leaves[tree % Group::MAX_TREES]),
-        )
+        macro_rules! step {
+            ($group:expr, $new_leaf:expr, $columns:expr) => {{
+                let (split, count) = (next[$group], groups[$group].count());
+                next[$group] = split.wrapping_add(4 * count);
+                // SAFETY: these are three runs of the group's next split, and `take` checked that a
+                // vector's length follows. Lanes past the last tree are never used.
+                let (column, threshold, from) = unsafe {
+                    (
+                        load(simd, split),
+                        load(simd, split.add(count)),
+                        load(simd, split.add(2 * count)),
+                    )
+                };
+                let above = look_up(simd, bins, $columns, column).simd_gt(threshold);
+                leaves[$group] =
+                    (above & leaves[$group].simd_eq(from)).select($new_leaf, leaves[$group]);
+            }};
+        }
+        macro_rules! all_steps {
+            ($columns:expr) => {{
+                for _ in 0..common {
+                    new_leaf += 1;
+                    for group in 0..N {
+                        step!(group, new_leaf, $columns);
+                    }
+                }
+                for group in 0..N {
+                    let mut new_leaf = new_leaf;
+                    for _ in common..groups[group].group.splits.into() {
+                        new_leaf += 1;
+                        step!(group, new_leaf, $columns);
+                    }
+                }
+            }};
+        }
+        // A constant length takes the loop out of the usual lookup.
+        if columns <= 32 {
+            all_steps!(32)
+        } else {
+            all_steps!(columns)
+        }
+        let mut sum = 0;
+        for group in 0..N {
+            sum += groups[group].sum_leaves(simd, leaves[group]);
+        }
+        sum
+    }
+
+    /// Sums the leaf that each tree's lane names.
+    #[inline(always)]
+    fn sum_leaves<S: Simd>(self, simd: S, leaves: u8x64<S>) -> u32 {
+        let stride = u16::from(self.group.splits) + 1;
+        let firsts = u16x32::from_slice(simd, &COUNTING) * stride;
+        let (low, high) = leaves.widen();
+        let mut places = [0; Group::MAX_TREES];
+        (low + firsts).store_slice(&mut places[..32]);
+        (high + firsts + 32 * stride).store_slice(&mut places[32..]);
+        let mut sum = 0;
+        // Each width gets a loop of its own, in which it is a constant.
+        for leaf_bytes in [1, 2] {
+            if self.leaf_bytes == leaf_bytes {
+                let (eights, rest) = places[..self.count()].as_chunks::<8>();
+                // SAFETY: a leaf's number is 0 or one more than a split's.
+                let mut add = |place: u16| {
+                    sum += unsafe { Self { leaf_bytes, ..self }.leaf(opaque(place.into())) }
+                };
+                for places in eights {
+                    for &place in places {
+                        add(place);
+                    }
+                }
+                for &place in rest {
+                    add(place);
+                }
+            }
+        }
+        sum
     }
 
     /// Runs every split for a block, with a row in each lane, and adds the leaves to `sums`.
@@ -195,41 +263,25 @@ impl<'a> Trees<'a> {
             }
         }
         for (tree, leaves) in leaves.into_iter().enumerate() {
+            let table = &self.data[self.leaves(first + tree)..];
+            let len = (usize::from(self.group.splits) + 1) * self.leaf_bytes;
+            let mut places = if self.leaf_bytes == 1 { leaves } else { leaves + leaves };
             for (plane, [front, back]) in planes.iter_mut().enumerate() {
                 if plane < self.leaf_bytes {
-                    let table =
-                        &self.data[self.leaves(first + tree) + plane * self.group.leaves()..];
-                    let (low, high) =
-                        look_up(simd, table, usize::from(self.group.splits) + 1, leaves).widen();
+                    let (low, high) = look_up(simd, table, len, places).widen();
                     *front += low;
                     *back += high;
+                    places += 1;
                 }
             }
         }
     }
 }
 
-/// `table[index]` in each lane whose index is below `len`. `table` runs on for `OVERREAD` more.
+/// # Safety
+/// 64 bytes must be readable at `bytes`.
 #[inline(always)]
-fn look_up<S: Simd>(simd: S, table: &[u8], len: usize, indices: u8x64<S>) -> u8x64<S> {
-    // AVX-512 and NEON index 64 bytes in one instruction; AVX2 and SSE index 16.
-    let chunk = if S::u8s::LEN == 64 || cfg!(target_arch = "aarch64") { 64 } else { 16 };
-    let mut values = u8x64::splat(simd, 0);
-    let mut start = 0;
-    macro_rules! shuffle {
-        ($indices:expr) => {
-            if chunk == 64 {
-                u8x64::from_slice(simd, &table[start..start + 64]).swizzle_dyn($indices)
-            } else {
-                u8x64::block_splat(u8x16::from_slice(simd, &table[start..start + 16]))
-                    .swizzle_dyn_within_blocks($indices)
-            }
-        };
-    }
-    values |= shuffle!(indices);
-    while start + chunk < len {
-        start += chunk;
-        values = indices.simd_ge(start as u8).select(shuffle!(indices - start as u8), values);
-    }
-    values
+unsafe fn load<S: Simd>(simd: S, bytes: *const u8) -> u8x64<S> {
+    // SAFETY: the caller's promise.
+    u8x64::from_slice(simd, unsafe { core::slice::from_raw_parts(bytes, 64) })
 }

@@ -186,3 +186,20 @@ impl<S: Simd> Isa for Vector<S> {
         S::f32s::from_bits(value.to_bits() + (integer.to_bits() << 23))
     }
 }
+
+/// `value`, hidden from the optimiser at no cost. It keeps a loop of scattered loads scalar, which
+/// is faster than what the vectoriser makes of it.
+#[inline(always)]
+pub(crate) fn opaque(value: usize) -> usize {
+    #[cfg(any(target_arch = "x86_64", target_arch = "aarch64"))]
+    {
+        let mut value = value;
+        // SAFETY: this is only a comment.
+        unsafe {
+            core::arch::asm!("/* {0} */", inout(reg) value, options(pure, nomem, nostack, preserves_flags))
+        };
+        value
+    }
+    #[cfg(not(any(target_arch = "x86_64", target_arch = "aarch64")))]
+    value
+}

@@ -9,8 +9,9 @@ mod isa;
 pub(crate) mod layer;
 mod level;
 pub(crate) mod math;
+mod shuffle;
 pub(crate) mod trees;
 
-pub(crate) use isa::{Isa, Kernel, Scalar, Weight};
+pub(crate) use isa::{Isa, Kernel, Scalar, Weight, opaque};
 pub use level::Level;
 pub use math::activate;

@@ -1,17 +1,22 @@
 //! Walks linked trees.
 //!
-//! A step takes a dozen cycles to finish but only a few to issue, and has no branch. So on a large
-//! core several walks go in lockstep, and those that have arrived wait on their leaves.
+//! A step waits long on memory, so a large core keeps many walks going at once: it fetches each
+//! one's node, then takes all their steps as vectors. Walks that have arrived wait on their leaves.
 
 use super::Isa;
+use super::shuffle::look_up;
 use fearless_simd::{prelude::*, u8x64};
 use scorelet_formats::Unaligned;
 use scorelet_formats::trees::Node;
 
-/// How many walks go together.
-const WALKS: usize = 8;
+/// Walks step, and finish, in packs of this many.
+const PACK: usize = 16;
+/// How many packs are under way at once.
+const PACKS: usize = 8;
 /// A block runs this many of a tree's first nodes for all its rows at once.
 const TOP_NODES: usize = 63;
+/// Up to this many columns, shuffles fetch one row's bins faster than loads do.
+const SHUFFLED_COLUMNS: usize = 64;
 
 /// Trees that opening has checked: from a root, every step leads forward to a node of the same
 /// tree, and every column is one of the stage's bytes.
@@ -21,79 +26,115 @@ pub(crate) struct Forest<'a, N> {
     pub nodes: &'a [Unaligned<N>],
 }
 
+/// The stage's bytes, and room for a vector load past them.
+#[derive(Clone, Copy)]
+pub(crate) struct Bins<'a, const ROWS: usize> {
+    pub all: &'a [[u8; ROWS]],
+    pub columns: usize,
+}
+
 impl<N: Node> Forest<'_, N> {
     /// Calls `reached` with the lane and the leaf's payload, for each row and tree.
     #[inline(always)]
     pub fn walk<I: Isa, const ROWS: usize>(
         self,
         isa: I,
-        bins: &[[u8; ROWS]],
+        bins: Bins<ROWS>,
         mut reached: impl FnMut(usize, usize),
     ) {
-        let root = |root: &Unaligned<u32>| self.nodes.as_ptr().wrapping_add(root.get() as usize);
-        match isa.simd() {
-            Some(simd) if ROWS > 1 => {
-                for tree in self.roots {
-                    let starts =
-                        top(simd, self.nodes.get(tree.get() as usize..).unwrap_or_default(), bins);
-                    for (part, starts) in starts.as_chunks::<WALKS>().0.iter().enumerate() {
-                        let starts =
-                            starts.map(|start| root(tree).wrapping_add(usize::from(start)));
-                        // SAFETY: `top` takes only the tree's own steps, and the lanes are the block's.
-                        let leaves = unsafe { descend(starts, bins, |walk| part * WALKS + walk) };
-                        for (walk, leaf) in leaves.into_iter().enumerate() {
-                            reached(part * WALKS + walk, leaf.payload());
+        let Some(simd) = isa.simd() else {
+            for root in self.roots {
+                let mut at = self.nodes.as_ptr().wrapping_add(root.get() as usize);
+                loop {
+                    // SAFETY: only steps have been taken from the root, and a column is one of `bins`.
+                    unsafe {
+                        match at.read().get() {
+                            leaf if leaf.is_leaf() => break reached(0, leaf.payload()),
+                            split => {
+                                at = at.add(split.step(bins.all.get_unchecked(split.column())[0]))
+                            }
                         }
                     }
                 }
             }
-            _ => {
-                let (together, alone) = if I::LANES > 1 {
-                    self.roots.as_chunks::<WALKS>()
+            return;
+        };
+        let mut leaves = [[N::zeroed(); PACK]; PACKS];
+        for roots in self.roots.chunks(PACKS * PACK / ROWS) {
+            // Spare walks repeat the first tree.
+            let mut at = [[roots[0].get(); PACK]; PACKS];
+            for (root, at) in roots.iter().zip(at.as_flattened_mut().chunks_exact_mut(ROWS)) {
+                let tree = self.nodes.get(root.get() as usize..).unwrap_or_default();
+                let starts = if ROWS > 1 { top(simd, tree, bins.all) } else { [0; 64] };
+                at.iter_mut()
+                    .zip(starts)
+                    .for_each(|(at, start)| *at = root.get() + u32::from(start));
+            }
+            let walks = roots.len() * ROWS;
+            // SAFETY: each walk is at a root, or where `top` stepped to from one.
+            unsafe {
+                if ROWS == 1 && size_of::<N>() == 4 && bins.columns <= SHUFFLED_COLUMNS {
+                    self.descend::<_, ROWS, true>(simd, bins, &mut at, walks, &mut leaves);
                 } else {
-                    (&[][..], self.roots)
-                };
-                for trees in together {
-                    // SAFETY: these are roots.
-                    for leaf in unsafe { descend(trees.each_ref().map(root), bins, |_| 0) } {
-                        reached(0, leaf.payload());
-                    }
+                    self.descend::<_, ROWS, false>(simd, bins, &mut at, walks, &mut leaves);
                 }
-                for tree in alone {
-                    // SAFETY: this is a root.
-                    let [leaf] = unsafe { descend([root(tree)], bins, |_| 0) };
-                    reached(0, leaf.payload());
-                }
+            }
+            for leaves in leaves.as_flattened()[..walks].chunks_exact(ROWS) {
+                leaves.iter().enumerate().for_each(|(lane, leaf)| reached(lane, leaf.payload()));
             }
         }
     }
-}
 
-/// Takes each walk to its leaf.
-///
-/// # Safety
-/// Each must start at a node of a [`Forest`] that reads `bins`, and `lane` must be below `ROWS`.
-#[inline(always)]
-unsafe fn descend<N: Node, const ROWS: usize, const COUNT: usize>(
-    mut at: [*const Unaligned<N>; COUNT],
-    bins: &[[u8; ROWS]],
-    lane: impl Fn(usize) -> usize,
-) -> [N; COUNT] {
-    loop {
-        // SAFETY: a step stays inside the tree.
-        let nodes = at.map(|at| unsafe { at.read() }.get());
-        if nodes.iter().fold(true, |all, node| all & node.is_leaf()) {
-            return nodes;
-        }
-        for _ in 0..if COUNT == 1 { 1 } else { 2 } {
-            for (walk, at) in at.iter_mut().enumerate() {
-                // SAFETY: as above, and the node's column is one of `bins`.
-                unsafe {
-                    let node = at.read().get();
-                    *at = at.add(
-                        node.step(*bins.get_unchecked(node.column()).get_unchecked(lane(walk))),
+    /// Takes the first `walks` on until each one's entry in `nodes` is a leaf.
+    ///
+    /// # Safety
+    /// Every entry of `at` must be a node that steps lead to from a root.
+    #[inline(always)]
+    unsafe fn descend<S: Simd, const ROWS: usize, const SHUFFLED: bool>(
+        self,
+        simd: S,
+        bins: Bins<ROWS>,
+        at: &mut [[u32; PACK]; PACKS],
+        walks: usize,
+        nodes: &mut [[N; PACK]; PACKS],
+    ) {
+        let mut bytes = [[0u32; PACK]; PACKS];
+        let mut walking = (1u32 << walks.div_ceil(PACK)) - 1;
+        while walking != 0 {
+            for pack in (0..PACKS).filter(|pack| walking >> pack & 1 == 1) {
+                for walk in 0..PACK {
+                    // SAFETY: a step stays inside its tree, and a column is one of `bins`. Volatile
+                    // stores keep the compiler from building vectors lane by lane, which is slower.
+                    unsafe {
+                        let node = self.nodes.get_unchecked(at[pack][walk] as usize).get();
+                        (&raw mut nodes[pack][walk]).write_volatile(node);
+                        if !SHUFFLED {
+                            let byte =
+                                bins.all.get_unchecked(node.column())[(pack * PACK + walk) % ROWS];
+                            (&raw mut bytes[pack][walk]).write_volatile(byte.into());
+                        }
+                    }
+                }
+            }
+            for pack in 0..PACKS {
+                if walking >> pack & 1 == 0 {
+                    continue;
+                }
+                let mut bytes = bytes[pack];
+                if SHUFFLED {
+                    // A node's low byte is its column. What the other three fetch is not used.
+                    let columns = u8x64::from_slice(simd, bytemuck::cast_slice(&nodes[pack]));
+                    bytes = bytemuck::cast(
+                        look_up(simd, bins.all.as_flattened(), bins.columns, columns).to_array(),
                     );
                 }
+                let mut moved = 0;
+                for walk in 0..PACK {
+                    let step = nodes[pack][walk].step(bytes[walk] as u8) as u32;
+                    at[pack][walk] += step;
+                    moved |= step;
+                }
+                walking &= !(u32::from(moved == 0) << pack);
             }
         }
     }

@@ -4,6 +4,7 @@ use super::{Needs, count};
 use crate::kernels::Isa;
 use crate::kernels::grove::Trees;
 use crate::workspace::{Access, Frame, Shape};
+use scorelet_formats::Unaligned;
 use scorelet_formats::trees::{Group, Grove, MAX_TREES, OVERREAD};
 
 /// Fewer trees than this leave so many lanes idle that walking them is faster.
@@ -65,17 +66,33 @@ pub(super) fn run<I: Isa, const ROWS: usize>(
     let bins = bytes.get(stage.input.start as usize..)?.as_flattened();
     let mut data = stage.data.extended(OVERREAD).bytes(file)?;
     let mut sums = [0u32; ROWS];
-    for group in stage.groups.read(file)? {
-        let group = group.get();
-        let trees = Trees::take(&mut data, group, stage.leaf_bytes as usize)?;
-        match isa.simd() {
-            Some(simd) if ROWS > 1 => {
-                trees.across_rows(simd, bins.as_chunks().0, sums.first_chunk_mut()?)
+    let mut take =
+        |group: Unaligned<Group>| Trees::take(&mut data, group.get(), stage.leaf_bytes as usize);
+    let (mut groups, columns) = (stage.groups.read(file)?, stage.input.len as usize);
+    while let [first, rest @ ..] = groups {
+        groups = rest;
+        match (isa.simd(), rest) {
+            (Some(simd), _) if ROWS > 1 => {
+                take(*first)?.across_rows(simd, bins.as_chunks().0, sums.first_chunk_mut()?)
             }
-            Some(simd) if group.trees >= WORTH_A_VECTOR => {
-                sums[0] += trees.across_trees(simd, bins, stage.input.len as usize);
+            (Some(simd), [second, third, rest @ ..]) if I::LANES == 16 => {
+                sums[0] += Trees::across_trees(
+                    [take(*first)?, take(*second)?, take(*third)?],
+                    simd,
+                    bins,
+                    columns,
+                );
+                groups = rest;
             }
-            _ => sums[0] += trees.walk(bins),
+            (Some(simd), [second, rest @ ..]) if I::LANES > 4 => {
+                sums[0] +=
+                    Trees::across_trees([take(*first)?, take(*second)?], simd, bins, columns);
+                groups = rest;
+            }
+            (Some(simd), _) if first.get().trees >= WORTH_A_VECTOR => {
+                sums[0] += Trees::across_trees([take(*first)?], simd, bins, columns)
+            }
+            _ => sums[0] += take(*first)?.walk(bins),
         }
     }
     for (output, sum) in output.as_flattened_mut().iter_mut().zip(sums) {

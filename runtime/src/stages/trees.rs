@@ -2,7 +2,7 @@
 
 use super::{Needs, count, finite};
 use crate::kernels::Isa;
-use crate::kernels::trees::Forest;
+use crate::kernels::trees::{Bins, Forest};
 use crate::workspace::{Access, Frame, Shape};
 use scorelet_formats::trees::{MAX_TREES, Node, Trees};
 
@@ -59,7 +59,10 @@ pub(super) fn run<I: Isa, const ROWS: usize>(
     frame: &mut Frame<ROWS>,
 ) -> Option<()> {
     let Access { bytes, output, spare, .. } = frame.append_floats(stage.bias.len())?;
-    let (bins, outputs) = (stage.input.of(bytes)?, output.len());
+    let (bins, outputs) = (
+        Bins { all: bytes.get(stage.input.start as usize..)?, columns: stage.input.len as usize },
+        output.len(),
+    );
     // Row by row, so that a leaf's values add as one vector.
     let sums: &mut [u32] = bytemuck::try_cast_slice_mut(spare.get_mut(..outputs * ROWS)?).ok()?;
     sums.fill(0);
@@ -81,7 +84,7 @@ fn add_leaves<I: Isa, N: Node, const ROWS: usize>(
     isa: I,
     stage: &Trees,
     file: &[u8],
-    bins: &[[u8; ROWS]],
+    bins: Bins<ROWS>,
     sums: &mut [u32],
 ) -> Option<()> {
     let (forest, values, outputs) =

@@ -60,14 +60,16 @@ pub(crate) fn lower_sum(
                 }),
             );
         }
-        for (plane, (_, leaves)) in
-            (0..leaf_bytes).flat_map(|plane| ordered.iter().map(move |tree| (plane, tree)))
-        {
-            data.extend(
-                (0..=splits)
-                    .map(|leaf| leaves.get(leaf).map_or(0, |value| (value >> (8 * plane)) as u8)),
-            );
+        for (_, leaves) in &ordered {
+            let leaf = |leaf: usize| {
+                leaves.get(leaf).unwrap_or(&0).to_le_bytes().into_iter().take(leaf_bytes as usize)
+            };
+            data.extend((0..=splits).flat_map(leaf));
         }
+    }
+    if usize::from(groups[0].trees) == Group::MAX_TREES {
+        // Each run of a full group is then one cache line.
+        draft.align(64);
     }
     let stage = Grove {
         input: columns.range,
