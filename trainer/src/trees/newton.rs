@@ -140,38 +140,54 @@ impl Newton<'_> {
     /// The best cut among `running`, with `extra` added to what stays. Its low byte is the bin,
     /// and the rest is its score, so the largest key wins.
     #[inline(always)]
-    fn best_key(&self, running: &[i64], extra: i64, total: i64, least: i32) -> u32 {
-        let key = |(bin, sum): (usize, &i64)| {
-            let (stayed, moved) = (sum + extra, total - sum - extra);
-            let ((g, h), (other_g, other_h)) =
-                (self.gradients.unpack(stayed), self.gradients.unpack(moved));
-            let (h, other_h) = (h + self.penalty, other_h + self.penalty);
-            let score = (g * g * other_h + other_g * other_g * h) / (h * other_h);
-            if (stayed as i32 >= least) & (moved as i32 >= least) {
-                score.to_bits() & !255 | (255 - bin as u32)
-            } else {
-                0
+    fn best_key(&self, running: &Sums, cuts: usize, extra: i64, total: i64, least: i32) -> u32 {
+        let mut keys = [0; 16];
+        // Whole vectors are scored, and what lies past the last cut is masked out.
+        for (first, sums) in
+            (0u32..).step_by(16).zip(running.as_chunks::<16>().0).take(cuts.div_ceil(16))
+        {
+            for lane in 0..16 {
+                let (bin, stayed) = (first + lane as u32, sums[lane].wrapping_add(extra));
+                let moved = total.wrapping_sub(stayed);
+                let ((g, h), (other_g, other_h)) =
+                    (self.gradients.unpack(stayed), self.gradients.unpack(moved));
+                let (h, other_h) = (h + self.penalty, other_h + self.penalty);
+                let score = (g * g * other_h + other_g * other_g * h) / (h * other_h);
+                let allowed =
+                    (stayed as i32 >= least) & (moved as i32 >= least) & (bin < cuts as u32);
+                keys[lane] = keys[lane].max(
+                    (score.to_bits() & !255 | (255 - bin)) & 0u32.wrapping_sub(allowed.into()),
+                );
             }
-        };
-        running.iter().enumerate().map(key).fold(0, u32::max)
+        }
+        keys.into_iter().fold(0, u32::max)
     }
 }
 
 /// Adds each row to its bin in every field.
 fn accumulate(histogram: &mut [Sums], bins: &[u8], packed: &[i64], rows: &[u32]) {
     let width = histogram.len();
-    let row = |row: u32| (&bins[row as usize * width..][..width], packed[row as usize]);
-    let (fours, rest) = rows.as_chunks::<4>();
-    for rows in fours {
-        let rows = rows.map(row);
-        for (field, sums) in histogram.iter_mut().enumerate() {
-            for (bins, value) in rows {
-                sums[usize::from(bins[field])] += value;
-            }
+    // Reading bins ahead of the additions matters where loads may not pass earlier stores.
+    let (eights, rest) = histogram.as_chunks_mut::<8>();
+    for &row in rows {
+        let (bins, value) = (&bins[row as usize * width..][..width], packed[row as usize]);
+        let (words, last) = bins.as_chunks::<8>();
+        for (sums, word) in eights.iter_mut().zip(words) {
+            add_word(sums, u64::from_le_bytes(*word), value);
         }
+        let word = match bins.last_chunk() {
+            Some(word) => u64::from_le_bytes(*word).unbounded_shr(64 - 8 * last.len() as u32),
+            None => last.iter().rev().fold(0, |word, &bin| word << 8 | u64::from(bin)),
+        };
+        add_word(rest, word, value);
     }
-    for (bins, value) in rest.iter().copied().map(row) {
-        histogram.iter_mut().zip(bins).for_each(|(sums, &bin)| sums[usize::from(bin)] += value);
+}
+
+/// Adds `value` to the bin that each byte of `word` names.
+#[inline(always)]
+fn add_word(fields: &mut [Sums], word: u64, value: i64) {
+    for (field, sums) in fields.iter_mut().take(8).enumerate() {
+        sums[usize::from((word >> (8 * field)) as u8)] += value;
     }
 }
 
@@ -203,11 +219,11 @@ impl Criterion for Newton<'_> {
                         continue;
                     }
                     wanted -= 1;
-                    let cuts = &running[..field.count - 1];
-                    let gaps =
-                        if field.has_gap_bin { leaf.total - cuts[cuts.len() - 1] } else { 0 };
+                    let cuts = field.count - 1;
+                    let gaps = if field.has_gap_bin { leaf.total - running[cuts - 1] } else { 0 };
                     for gaps_stay in [false, true].into_iter().take(1 + usize::from(gaps != 0)) {
                         let key = self.best_key(
+                            running,
                             cuts,
                             if gaps_stay { gaps } else { 0 },
                             leaf.total,

@@ -1,0 +1,362 @@
+/*
+ * The Scorelet runtime. Generated from the crate scorelet-ffi: do not edit.
+ *
+ * - The caller owns all memory. Nothing is allocated, and nothing needs closing.
+ * - Every call returns a status, and only SCORELET_OK means that its results are there.
+ * - No pointer may be NULL. Each must be valid for the length beside it, which counts elements.
+ * - Text is UTF-8 with a length. It needs no NUL at its end.
+ * - A row is one float per field: the number, a category's index, or NaN for a gap.
+ * - One model serves any number of threads, each with a workspace of its own.
+ */
+
+#ifndef SCORELET_H
+#define SCORELET_H
+
+#include <stddef.h>
+#include <stdint.h>
+
+/**
+ * A gap where training saw too few to learn from. It is scored as the typical value.
+ */
+#define SCORELET_NOTE_UNEXPECTED_GAP 1
+
+/**
+ * A category that the model does not hold. It is scored as "other".
+ */
+#define SCORELET_NOTE_UNKNOWN_CATEGORY 2
+
+/**
+ * `SCORELET_OK`, or why a call failed.
+ */
+typedef int32_t scorelet_status;
+
+/**
+ * An opened model. It points into the model's bytes and owns nothing, so it can be copied, shared
+ * between threads and dropped at any time.
+ */
+typedef struct scorelet_model {
+    /**
+     * Private.
+     */
+    size_t opaque[24];
+} scorelet_model;
+
+/**
+ * What a caller needs to know to score.
+ */
+typedef struct scorelet_info {
+    /**
+     * The length of a row.
+     */
+    size_t field_count;
+    /**
+     * How many probabilities a row gets.
+     */
+    size_t class_count;
+    /**
+     * The smallest workspace, at any address.
+     */
+    size_t workspace_bytes;
+    /**
+     * The workspace in which batches run fastest.
+     */
+    size_t batch_workspace_bytes;
+    /**
+     * Names the model in a log. Signing does not change it.
+     */
+    uint8_t fingerprint[16];
+} scorelet_info;
+
+/**
+ * UTF-8 text inside the model's bytes. It does not end in NUL: print it with `%.*s`.
+ */
+typedef struct scorelet_text {
+    /**
+     * Its first byte.
+     */
+    const char *data;
+    /**
+     * Its length in bytes.
+     */
+    size_t len;
+} scorelet_text;
+
+/**
+ * One input of a model.
+ */
+typedef struct scorelet_field {
+    /**
+     * The column's name.
+     */
+    struct scorelet_text name;
+    /**
+     * 1 for a category field and 0 for a number.
+     */
+    uint32_t is_category;
+    /**
+     * How many categories it holds. This is also the index that stands for any other.
+     */
+    uint32_t category_count;
+} scorelet_field;
+
+/**
+ * The call succeeded.
+ */
+#define SCORELET_OK 0
+
+/**
+ * A pointer is NULL or misaligned, or two buffers overlap.
+ */
+#define SCORELET_BAD_POINTER 1
+
+/**
+ * A length does not suit the model.
+ */
+#define SCORELET_BAD_LENGTH 2
+
+/**
+ * The workspace is shorter than `workspace_bytes`.
+ */
+#define SCORELET_SMALL_WORKSPACE 3
+
+/**
+ * The model has not been opened.
+ */
+#define SCORELET_NOT_OPEN 4
+
+/**
+ * There is no field, class or category of that index or name.
+ */
+#define SCORELET_NOT_FOUND 5
+
+/**
+ * A number was given to a category field, or a category to a number field.
+ */
+#define SCORELET_WRONG_TYPE 6
+
+/**
+ * The text for a number field is neither a number nor a gap.
+ */
+#define SCORELET_NOT_A_NUMBER 7
+
+/**
+ * The text is not UTF-8.
+ */
+#define SCORELET_NOT_UTF8 8
+
+/**
+ * The model's arithmetic overflowed.
+ */
+#define SCORELET_NOT_FINITE 9
+
+/**
+ * The processor flushes subnormal numbers to zero, or does not round to nearest.
+ */
+#define SCORELET_FLOAT_MODE 10
+
+/**
+ * A row stored in the model did not give its expected bits.
+ */
+#define SCORELET_SELF_TEST_FAILED 11
+
+/**
+ * The bytes do not start as a model file does.
+ */
+#define SCORELET_NOT_A_MODEL 20
+
+/**
+ * There are fewer bytes than the file states.
+ */
+#define SCORELET_TRUNCATED 21
+
+/**
+ * The checksum does not match, or there are more bytes than the file states.
+ */
+#define SCORELET_DAMAGED 22
+
+/**
+ * The file's format version needs a newer library.
+ */
+#define SCORELET_NEWER_VERSION 23
+
+/**
+ * The checksum matches, but the contents break a rule of the format.
+ */
+#define SCORELET_MALFORMED 24
+
+/**
+ * The model needs a library built with the `dense` feature.
+ */
+#define SCORELET_NEEDS_DENSE 25
+
+/**
+ * The model needs a library built with the `trees` feature.
+ */
+#define SCORELET_NEEDS_TREES 26
+
+/**
+ * The model has no signature.
+ */
+#define SCORELET_UNSIGNED 27
+
+/**
+ * No trusted key made the signature.
+ */
+#define SCORELET_WRONG_SIGNATURE 28
+
+/**
+ * The model's serial number is too low.
+ */
+#define SCORELET_OUTDATED 29
+
+#ifdef __cplusplus
+extern "C" {
+#endif // __cplusplus
+
+/**
+ * Gives the model's sizes and fingerprint.
+ */
+scorelet_status scorelet_get_info(const struct scorelet_model *model, struct scorelet_info *info);
+
+/**
+ * Describes the field at `index` of a row.
+ */
+scorelet_status scorelet_get_field(const struct scorelet_model *model,
+                                   size_t index,
+                                   struct scorelet_field *field);
+
+/**
+ * Finds the field with exactly this name.
+ */
+scorelet_status scorelet_find_field(const struct scorelet_model *model,
+                                    const char *name,
+                                    size_t name_len,
+                                    size_t *index);
+
+/**
+ * Gives the name of one of a field's categories.
+ */
+scorelet_status scorelet_get_category(const struct scorelet_model *model,
+                                      size_t field,
+                                      size_t index,
+                                      struct scorelet_text *name);
+
+/**
+ * Gives the label of the class at `index` of the probabilities.
+ */
+scorelet_status scorelet_get_class(const struct scorelet_model *model,
+                                   size_t index,
+                                   struct scorelet_text *label);
+
+/**
+ * Checks all of a model file and opens it. A signature is allowed but not verified.
+ *
+ * The bytes must stay in place and unchanged while the model is in use. On failure `model` is left
+ * as it was, so an older model in it stays open.
+ */
+scorelet_status scorelet_open(struct scorelet_model *model, const uint8_t *bytes, size_t bytes_len);
+
+/**
+ * Like `scorelet_open`, for a model signed by a trusted key with a serial number of `min_serial`
+ * or more, which it stores in `serial`. `keys` holds one or more public keys of 32 bytes each.
+ *
+ * It needs a library built with the `signatures` feature.
+ */
+scorelet_status scorelet_open_signed(struct scorelet_model *model,
+                                     const uint8_t *bytes,
+                                     size_t bytes_len,
+                                     const uint8_t *keys,
+                                     size_t keys_len,
+                                     uint32_t min_serial,
+                                     uint32_t *serial);
+
+/**
+ * Sets a number field. NaN is a gap.
+ */
+scorelet_status scorelet_set_number(const struct scorelet_model *model,
+                                    float *row,
+                                    size_t row_len,
+                                    size_t field,
+                                    float value);
+
+/**
+ * Sets a category field from its name, in any letter case. Empty text is a gap, and an unknown name
+ * is "other". Unlike `scorelet_set_text`, this links no number parser.
+ */
+scorelet_status scorelet_set_category(const struct scorelet_model *model,
+                                      float *row,
+                                      size_t row_len,
+                                      size_t field,
+                                      const char *text,
+                                      size_t text_len);
+
+/**
+ * Sets any field from a cell's text, exactly as `scorelet predict` reads it.
+ */
+scorelet_status scorelet_set_text(const struct scorelet_model *model,
+                                  float *row,
+                                  size_t row_len,
+                                  size_t field,
+                                  const char *text,
+                                  size_t text_len);
+
+/**
+ * Writes the `SCORELET_NOTE_` flags of each field of a row.
+ */
+scorelet_status scorelet_get_notes(const struct scorelet_model *model,
+                                   const float *row,
+                                   size_t row_len,
+                                   uint8_t *notes,
+                                   size_t notes_len);
+
+/**
+ * Scores one row of `field_count` values into `class_count` probabilities.
+ */
+scorelet_status scorelet_score(const struct scorelet_model *model,
+                               const float *row,
+                               size_t row_len,
+                               void *workspace,
+                               size_t workspace_len,
+                               float *probabilities,
+                               size_t probabilities_len);
+
+/**
+ * Scores rows that start `stride` floats apart, and writes `class_count` probabilities for each.
+ * `rows_len` counts floats, not rows; the last row may stop at its last field.
+ */
+scorelet_status scorelet_score_batch(const struct scorelet_model *model,
+                                     const float *rows,
+                                     size_t rows_len,
+                                     size_t stride,
+                                     void *workspace,
+                                     size_t workspace_len,
+                                     float *probabilities,
+                                     size_t probabilities_len);
+
+/**
+ * Gives the predicted class: the one with the highest probability, or the first of several.
+ */
+scorelet_status scorelet_most_likely(const float *probabilities,
+                                     size_t probabilities_len,
+                                     size_t *index);
+
+/**
+ * Checks the processor's float mode, then scores the synthetic rows that the model carries and
+ * compares their bits with the trainer's. Call it from the task that will score. It overwrites `row`.
+ */
+scorelet_status scorelet_self_test(const struct scorelet_model *model,
+                                   float *row,
+                                   size_t row_len,
+                                   void *workspace,
+                                   size_t workspace_len);
+
+/**
+ * A status in a few words, as a constant string that ends in NUL.
+ */
+const char *scorelet_status_text(scorelet_status status);
+
+#ifdef __cplusplus
+}  // extern "C"
+#endif  // __cplusplus
+
+#endif  /* SCORELET_H */
