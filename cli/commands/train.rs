@@ -193,7 +193,7 @@ impl Outcome {
                     bytes(line.bytes),
                 ]
             });
-            let heading = "Compared by cross-validation on the training rows; * is the smallest within noise of the best:";
+            let heading = "Compared by cross-validation on the training rows; * is kept, as small and within noise of the best:";
             paragraphs.push(format!(
                 "{heading}\n{}",
                 table(2, ["", "model", "AUC", "log loss", "size"], rows)

@@ -9,7 +9,7 @@ use rayon::prelude::*;
 use std::sync::atomic::{AtomicUsize, Ordering};
 
 /// The rows that settle a choice among one learner's settings.
-pub(crate) const CHECKED_ROWS: usize = 6_000;
+pub(crate) const CHECKED_ROWS: usize = 15_000;
 /// More rows than this are fitted one fold at a time, which bounds memory.
 const PARALLEL_ROWS: usize = 100_000;
 
@@ -44,6 +44,23 @@ pub(crate) struct Trial {
     pub bytes: usize,
 }
 
+impl Trial {
+    /// Scores one fold's rows with its file.
+    pub fn of(draft: Draft, checked: &Sample) -> Self {
+        let (bytes, file) = (draft.size(), draft.into_pipeline());
+        let (logits, classes) = (checked.logits(), checked.data.classes);
+        let mut trial = Self { bytes, ..Self::default() };
+        for row in checked
+            .through(&draft::open(&file), logits + classes, |block| block.floats)
+            .chunks_exact(logits + classes)
+        {
+            trial.logits.extend(&row[..logits]);
+            trial.probabilities.extend(&row[logits..]);
+        }
+        trial
+    }
+}
+
 /// The labels that go with a trial's rows.
 pub(crate) fn checked_labels(folds: &[Fold]) -> Vec<u16> {
     folds.iter().flat_map(|(_, checked)| checked.labels()).collect()
@@ -62,19 +79,7 @@ pub(crate) fn try_all(
             (methods[index / folds.len()], &folds[index % folds.len()]);
         let fitted = method.fit(sample, &Job { limit, ..job.quiet() })?;
         job.report(task, done.fetch_add(1, Ordering::Relaxed) + 1, total);
-        Ok(largest(&*fitted, job.blank, limit).map(|(_, draft)| {
-            let (bytes, file) = (draft.size(), draft.into_pipeline());
-            let (logits, classes) = (sample.logits(), sample.data.classes);
-            let mut trial = Trial { bytes, ..Trial::default() };
-            for row in checked
-                .through(&draft::open(&file), logits + classes, |block| block.floats)
-                .chunks_exact(logits + classes)
-            {
-                trial.logits.extend(&row[..logits]);
-                trial.probabilities.extend(&row[logits..]);
-            }
-            trial
-        }))
+        Ok(largest(&*fitted, job.blank, limit).map(|(_, draft)| Trial::of(draft, checked)))
     };
     let parts: Vec<Option<Trial>> = if folds.iter().any(|(sample, _)| sample.len() > PARALLEL_ROWS)
     {

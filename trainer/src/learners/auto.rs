@@ -60,7 +60,7 @@ fn entrants(sample: &Sample, room: usize) -> Vec<Entrant> {
     let inputs = Encoding::fit(&sample.thinned(10_000), Numbers::Piecewise).width();
     // Past these widths, fitting takes far longer than the trees do, and seldom wins.
     if inputs <= 2_000 {
-        enter("logistic", Box::new(Logistic { numbers: Numbers::Quantile, penalty: None }), room);
+        enter("logistic", Box::new(Logistic::default()), room);
         enter(
             "piecewise logistic",
             Box::new(Logistic { numbers: Numbers::Piecewise, penalty: None }),
@@ -132,7 +132,7 @@ impl Method for Auto {
 
         let teams = teams(&trials, &blending, job);
         let Some(chosen) = choose(&teams) else { return smallest(sample, job) };
-        let best = lowest_loss(&teams);
+        let best = lowest_loss(&teams, |_| true);
         let shown = (0..teams.len())
             .filter(|&team| teams[team].members.len() == 1 || team == chosen || Some(team) == best);
         let line = |index: usize| {
@@ -191,17 +191,19 @@ fn teams(trials: &[(&Entrant, Trial)], blending: &Blending, job: &Job) -> Vec<Te
     (1..1usize << trials.len()).into_par_iter().filter_map(team).collect()
 }
 
-fn lowest_loss(teams: &[Team]) -> Option<usize> {
+fn lowest_loss(teams: &[Team], allowed: impl Fn(&Team) -> bool) -> Option<usize> {
     (0..teams.len())
+        .filter(|&team| allowed(&teams[team]))
         .min_by(|&a, &b| teams[a].outcome.log_loss().total_cmp(&teams[b].outcome.log_loss()))
 }
 
-/// The smallest team that trails the best by no more than noise.
+/// Of the teams that trail the best by no more than noise, the best of those that are about as
+/// small as any: a few bytes are not worth even a doubtful loss.
 fn choose(teams: &[Team]) -> Option<usize> {
-    let best = &teams[lowest_loss(teams)?].outcome;
-    (0..teams.len())
-        .filter(|&team| teams[team].outcome.is_within_noise_of(best))
-        .min_by_key(|&team| teams[team].bytes)
+    let best = &teams[lowest_loss(teams, |_| true)?].outcome;
+    let is_close = |team: &Team| team.outcome.is_within_noise_of(best);
+    let smallest = teams.iter().filter(|team| is_close(team)).map(|team| team.bytes).min()?;
+    lowest_loss(teams, |team| is_close(team) && team.bytes <= smallest + smallest / 2)
 }
 
 /// Gives each fit the largest size that its part of the room allows. Parts follow the bytes that

@@ -10,13 +10,16 @@ use crate::error::{Result, counted};
 use crate::metrics::brier;
 use crate::sample::{Data, Sample};
 use crate::settings::Assignment;
-use crate::trees::{Bag, Bagging, Binning, Soil};
+use crate::trees::{Bag, Bagging, Binning, Shape, Soil};
+use crate::validation::{Trial, checked_labels, written};
 use scorelet_formats::{Range, Stage};
 
 const FORESTS: usize = 4;
 const MOST_LAYERS: usize = 8;
-/// A layer is kept if it takes this share off the out-of-bag error.
-const LEAST_GAIN: f64 = 0.01;
+/// A layer is kept if it takes this share off the held-out error.
+const LEAST_GAIN: f64 = 0.005;
+/// The depth is checked on this many rows, in as many folds as that takes.
+const CHECKED_ROWS: usize = 1_500;
 
 #[derive(Clone)]
 pub(super) struct DeepForest {
@@ -38,29 +41,12 @@ impl Method for DeepForest {
     }
 
     fn fit(&self, sample: &Sample, job: &Job) -> Result<Box<dyn Fitted>> {
-        let (labels, classes) = (sample.labels(), sample.data.classes);
-        let mut cascade = Cascade { layers: Vec::new(), narrow: self.forest.shape.narrow };
-        let (mut estimates, mut lowest_error) = (Vec::new(), f64::INFINITY);
-        for depth in 0..self.layers.unwrap_or(MOST_LAYERS) {
-            let joined = (depth > 0).then(|| join(sample, &estimates));
-            let layer;
-            (layer, estimates) = self.layer(
-                &joined.as_ref().map_or_else(|| sample.clone(), Sample::all),
-                depth,
-                job,
-            );
-            let mean = |index: usize| {
-                estimates.iter().map(|shares| shares[index]).sum::<f32>() / FORESTS as f32
-            };
-            let error =
-                brier(&(0..labels.len() * classes).map(mean).collect::<Vec<_>>(), &labels, classes);
-            if self.layers.is_none() && error >= lowest_error * (1.0 - LEAST_GAIN) {
-                break;
-            }
-            lowest_error = error;
-            cascade.layers.push(layer);
+        let plan = self.layers.map_or_else(|| self.plan(sample, job), |layers| vec![None; layers]);
+        let mut growth = Growth::new(&self.forest, sample);
+        for (depth, min_leaves) in plan.into_iter().enumerate() {
+            growth.add_layer(min_leaves, job, &format!("growing layer {}", depth + 1));
         }
-        Ok(Box::new(cascade))
+        Ok(Box::new(growth.cascade))
     }
 
     fn smaller(&self, room: usize) -> Vec<Box<dyn Method>> {
@@ -77,17 +63,80 @@ impl Method for DeepForest {
     }
 }
 
+/// The smallest leaf of the random forests and of the extra trees, or `None` to choose them.
+type MinLeaves = Option<[usize; 2]>;
+
 impl DeepForest {
-    /// A layer, and each of its forests' out-of-bag class shares.
-    fn layer(&self, sample: &Sample, depth: usize, job: &Job) -> (Layer, Vec<Vec<f32>>) {
-        let binning = Binning::fit(sample, self.forest.shape.bins);
-        let soil = Soil::new(&binning, sample);
-        let (mut bags, mut estimates) = (Vec::new(), Vec::new());
-        for extra in [false, true] {
+    /// The layers that are worth having, found by growing thinner cascades on folds.
+    ///
+    /// The out-of-bag error cannot decide this. A row's out-of-bag shares lean away from its own
+    /// label, and the next layer learns to read that, so its error falls even on pure noise.
+    fn plan(&self, sample: &Sample, job: &Job) -> Vec<MinLeaves> {
+        let folds = sample.folds(CHECKED_ROWS, job.seed ^ 6);
+        let thin = Forest { trees: self.forest.trees.div_ceil(2), ..self.forest.clone() };
+        let mut growths: Vec<_> =
+            folds.iter().map(|(fitted, _)| Growth::new(&thin, fitted)).collect();
+        let (mut plan, mut lowest_error, labels) =
+            (Vec::new(), f64::INFINITY, checked_labels(&folds));
+        while plan.len() < MOST_LAYERS {
+            let (mut min_leaves, mut probabilities) = (None, Vec::new());
+            for (growth, (_, checked)) in growths.iter_mut().zip(&folds) {
+                min_leaves =
+                    growth.add_layer(min_leaves, job, &format!("trying layer {}", plan.len() + 1));
+                probabilities.extend(
+                    Trial::of(written(&growth.cascade, thin.trees, job.blank), checked)
+                        .probabilities,
+                );
+            }
+            let error = brier(&probabilities, &labels, sample.data.classes);
+            if error >= lowest_error * (1.0 - LEAST_GAIN) {
+                break;
+            }
+            lowest_error = error;
+            plan.push(min_leaves);
+        }
+        plan
+    }
+}
+
+/// A cascade being grown.
+struct Growth<'a> {
+    forest: &'a Forest,
+    sample: &'a Sample<'a>,
+    cascade: Cascade,
+    /// The out-of-bag class shares of each of the last layer's forests.
+    estimates: Vec<Vec<f32>>,
+}
+
+impl<'a> Growth<'a> {
+    fn new(forest: &'a Forest, sample: &'a Sample) -> Self {
+        Self {
+            forest,
+            sample,
+            cascade: Cascade { layers: Vec::new(), narrow: forest.shape.narrow },
+            estimates: Vec::new(),
+        }
+    }
+
+    /// Returns the leaf sizes that it used.
+    fn add_layer(&mut self, min_leaves: MinLeaves, job: &Job, task: &str) -> MinLeaves {
+        let depth = self.cascade.layers.len();
+        let joined = (depth > 0).then(|| join(self.sample, &std::mem::take(&mut self.estimates)));
+        let sample = joined.as_ref().map_or_else(|| self.sample.clone(), Sample::all);
+        let binning = Binning::fit(&sample, self.forest.shape.bins);
+        let soil = Soil::new(&binning, &sample);
+        drop(joined);
+        let (mut bags, mut used) = (Vec::new(), [0; 2]);
+        for (kind, extra) in [false, true].into_iter().enumerate() {
+            let shape = Shape {
+                min_leaf: min_leaves.map(|sizes| sizes[kind]).or(self.forest.shape.min_leaf),
+                ..self.forest.shape
+            };
             let bagging = Bagging {
                 bootstrap: true,
-                ..Forest { extra, ..self.forest.clone() }.bagging(&soil, job)
+                ..Forest { extra, shape, ..self.forest.clone() }.bagging(&soil, job)
             };
+            used[kind] = bagging.limits.min_leaf;
             // A second forest that tries fewer fields errs differently from the first.
             let fewer = if self.forest.features.is_some() {
                 bagging.tried
@@ -95,18 +144,18 @@ impl DeepForest {
                 bagging.tried.div_ceil(3)
             };
             for tried in [bagging.tried, fewer] {
-                let bagging = Bagging { tried, ..bagging };
                 let job = Job {
                     seed: job.seed.wrapping_add(((depth * FORESTS + bags.len() + 1) as u64) << 32),
                     ..*job
                 };
-                let task = format!("layer {}, forest {}", depth + 1, bags.len() + 1);
-                let (bag, out_of_bag) = soil.grow(bagging, job.room() / FORESTS, &job, &task);
-                estimates.push(out_of_bag.estimates(&bag));
+                let (bag, out_of_bag) =
+                    soil.grow(Bagging { tried, ..bagging }, job.room() / FORESTS, &job, task);
+                self.estimates.push(out_of_bag.estimates(&bag));
                 bags.push(bag);
             }
         }
-        (Layer { binning, bags }, estimates)
+        self.cascade.layers.push(Layer { binning, bags });
+        Some(used)
     }
 }
 

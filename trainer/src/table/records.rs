@@ -87,6 +87,7 @@ pub(crate) struct Records {
 pub(crate) struct Record {
     cells: csv::StringRecord,
     pub line: u64,
+    spans_lines: bool,
     /// Why the cells do not line up with the header.
     pub fault: Option<String>,
 }
@@ -103,6 +104,29 @@ impl Record {
 
     pub fn is_blank(&self) -> bool {
         self.cells.as_slice().trim_ascii().is_empty()
+    }
+}
+
+/// Turns every line ending into `\n`, the only one that the parser counts lines by.
+struct Newlines<R> {
+    text: R,
+    after_return: bool,
+}
+
+impl<R: Read> Read for Newlines<R> {
+    fn read(&mut self, buffer: &mut [u8]) -> std::io::Result<usize> {
+        let length = self.text.read(buffer)?;
+        if !self.after_return && !buffer[..length].contains(&b'\r') {
+            return Ok(length);
+        }
+        let mut kept = 0;
+        for index in 0..length {
+            let byte = buffer[index];
+            buffer[kept] = if byte == b'\r' { b'\n' } else { byte };
+            kept += usize::from(!(self.after_return && byte == b'\n'));
+            self.after_return = byte == b'\r';
+        }
+        if kept == 0 && length > 0 { self.read(buffer) } else { Ok(kept) }
     }
 }
 
@@ -140,7 +164,10 @@ impl Records {
             .read_to_end(&mut start)
             .map_err(|cause| source.unreadable(cause))?;
         let delimiter = delimiter(&start);
-        let text: Box<dyn Read> = Box::new(Cursor::new(start).chain(text));
+        let text: Box<dyn Read> = Box::new(Newlines {
+            text: Cursor::new(start).chain(text).chain(&b"\n"[..]),
+            after_return: false,
+        });
         let mut records = Self {
             source: source.clone(),
             reader: reader(text.take(0), delimiter),
@@ -202,12 +229,15 @@ impl Records {
 
     fn read_cells(&mut self, record: &mut Record) -> Result<bool> {
         self.reader.get_mut().set_limit(MAX_RECORD_BYTES);
-        let start = self.reader.position().clone();
+        let earliest = self.reader.position().line();
         let read = self.reader.read_record(&mut record.cells);
-        record.line = start.line();
+        // The parser skips empty lines unseen, so the row's line is counted back from its end.
+        let inside = record.cells.as_slice().bytes().filter(|&byte| byte == b'\n').count() as u64;
+        record.line = earliest.max(self.reader.position().line().saturating_sub(1 + inside));
+        record.spans_lines = inside > 0;
         if self.reader.get_ref().limit() == 0 {
             return Err(self
-                .at(record.line, "the row is longer than the limit of 16 MiB")
+                .at(earliest, "the row is longer than the limit of 16 MiB")
                 .help("look for a quote that is never closed"));
         }
         read.map_err(|error| match error.into_kind() {
@@ -230,9 +260,7 @@ impl Records {
         };
         let surplus_is_empty =
             || record.cells.iter().skip(expected).all(|cell| cell.trim_ascii().is_empty());
-        record.fault = if record.cells.as_slice().contains('\n')
-            && record.cells.iter().any(holds_a_row)
-        {
+        record.fault = if record.spans_lines && record.cells.iter().any(holds_a_row) {
             Some(
                 "a quote that opens here is not closed, so the rows after it fall into one cell"
                     .into(),

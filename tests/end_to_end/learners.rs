@@ -1,0 +1,185 @@
+//! Every learner fits what it should, on awkward tables too, and repeats.
+
+use crate::sandbox::Sandbox;
+use crate::sandbox::tables::{loans, sectors, table};
+use crate::sandbox::zoo::{fit, scalar_scores};
+use scorelet_trainer::Learner;
+
+#[test]
+fn every_learner_learns_two_classes_and_many() {
+    let (two, many) = (loans(2_000), sectors(2_000, 4, 2));
+    for name in Learner::names() {
+        let (two, many) =
+            (fit(&two, "status", name).test.unwrap(), fit(&many, "sector", name).test.unwrap());
+        assert!(two.auc.unwrap() > 0.88 && two.log_loss < 0.42, "{name}: {two:?}");
+        assert!(many.accuracy > 0.9, "{name}: {many:?}");
+    }
+}
+
+#[test]
+fn labels_that_are_noise_give_no_skill() {
+    let noise = table("a,b,code,label", 3_000, |_, dice| {
+        format!("{},{},c{},{}", dice.share(), dice.share(), dice.below(200), dice.below(2))
+    });
+    for name in Learner::names() {
+        let auc = fit(&noise, "label", name).test.unwrap().auc.unwrap();
+        assert!((0.42..0.58).contains(&auc), "{name}: {auc}");
+    }
+}
+
+#[test]
+fn the_file_does_not_depend_on_the_thread_count_but_does_on_the_seed() {
+    let sandbox = Sandbox::with("small.csv", loans(1_200));
+    sandbox.write("large.csv", loans(50_000));
+    let runs = Learner::names().map(|name| format!("small.csv --target home --model {name}"));
+    for run in runs.chain(
+        ["boost --set trees=10", "logistic"]
+            .map(|model| format!("large.csv --target status --model {model}")),
+    ) {
+        sandbox.ok(&format!("for n in 1 3; do scorelet train {run} --threads $n -o $n.slm; done; scorelet train {run} --seed 5 -o 5.slm"));
+        assert!(
+            sandbox.read("1.slm") == sandbox.read("3.slm")
+                && sandbox.read("1.slm") != sandbox.read("5.slm"),
+            "{run}"
+        );
+    }
+}
+
+#[test]
+fn lda_and_logistic_match_their_formulas() {
+    // Class a is 0 or 2 and class b is 2 or 4: means 1 and 3, variance 1, so the log-odds are 2x − 4.
+    let gaussians = table("x,class", 400, |row, _| ["0,a", "2,a", "2,b", "4,b"][row % 4].into());
+    let scores = scalar_scores(&fit(&gaussians, "class", "lda holdout=0").file, &[2.0, 3.0, 0.5]);
+    for (found, logit) in scores.chunks(2).zip([0.0f32, 2.0, -3.0]) {
+        assert!((found[1] - 1.0 / (1.0 + (-logit).exp())).abs() < 1e-4, "{scores:?}");
+    }
+    // With no penalty, a regression on one indicator gives each group's own rate.
+    let rates = table("x,class", 400, |row, _| {
+        ["0,a", "0,a", "0,a", "0,b", "1,a", "1,b", "1,b", "1,b", "1,b", "1,b"][row % 10].into()
+    });
+    let scores = scalar_scores(
+        &fit(&rates, "class", "logistic penalty=0.000001 holdout=0").file,
+        &[0.0, 1.0],
+    );
+    assert!((scores[1] - 0.25).abs() < 1e-3 && (scores[3] - 5.0 / 6.0).abs() < 1e-3, "{scores:?}");
+}
+
+#[test]
+fn degenerate_tables_still_fit() {
+    let duplicates = table("x,copy,low,high,class", 300, |_, dice| {
+        let x = dice.below(100);
+        format!(
+            "{x},{x},{},{},{}",
+            u8::from(x < 50),
+            u8::from(x >= 50),
+            u8::from(x + dice.below(20) > 60)
+        )
+    });
+    let no_spread = table("x,class", 100, |row, _| format!("{},{}", row % 2, row % 2));
+    let header: String = (0..200).map(|column| format!("x{column},")).collect();
+    let wide = table(&format!("{header}class"), 60, |row, dice| {
+        (0..200)
+            .map(|_| format!("{:.3},", dice.share() + 0.7 * (row % 2) as f64))
+            .collect::<String>()
+            + &(row % 2).to_string()
+    });
+    for (csv, name) in [duplicates, no_spread, wide]
+        .iter()
+        .flat_map(|csv| Learner::names().map(move |name| (csv, name)))
+    {
+        let auc = fit(csv, "class", name).test.unwrap().auc.unwrap();
+        assert!(auc > if name == "cart" { 0.6 } else { 0.9 }, "{name}: {auc} on {}", &csv[..12]);
+    }
+}
+
+#[test]
+fn tiny_tables_train() {
+    for (rows, name) in
+        [2, 3, 5, 12].into_iter().flat_map(|rows| Learner::names().map(move |name| (rows, name)))
+    {
+        let tiny = table("x,class", rows, |row, _| format!("{}.5,{}", row % 2 * 50 + row, row % 2));
+        let scores = scalar_scores(&fit(&tiny, "class", name).file, &[0.0, 60.0]);
+        assert!(
+            scores.iter().all(|score| score.is_finite()) && (rows < 12 || scores[3] > scores[1]),
+            "{name} on {rows} rows: {scores:?}"
+        );
+    }
+}
+
+#[test]
+fn a_class_with_one_row_is_kept_for_training_and_called_untested() {
+    let csv = sectors(300, 3, 0) + "5,5,lonely\n";
+    for name in Learner::names() {
+        let trained = fit(&csv, "sector", name);
+        assert!(
+            trained.warnings.iter().any(
+                |warning| warning.contains("\"lonely\" is untested: it has 1 row for training")
+            ),
+            "{name}"
+        );
+        assert!(trained.test.unwrap().accuracy > 0.8, "{name}");
+    }
+}
+
+#[test]
+fn no_customer_is_in_the_file() {
+    let rich = 987_654.3f32;
+    let csv = loans(600)
+        + &format!("9999,2024-01-01,{rich},0.5,3,Lighthouse,EU,bad\n")
+            .repeat(2)
+            .replacen("9999", "1600", 1)
+            .replace("9999", "1601");
+    let incomes: Vec<f32> =
+        crate::sandbox::column(&csv, "income").iter().map(|cell| cell.parse().unwrap()).collect();
+    let lowest = incomes.iter().copied().fold(f32::MAX, f32::min);
+    for name in Learner::names() {
+        let file = fit(&csv, "status", &format!("{name} holdout=0")).file;
+        for secret in [&b"Lighthouse"[..], &rich.to_le_bytes(), &lowest.to_le_bytes()] {
+            assert!(
+                !file.windows(secret.len()).any(|window| window == secret),
+                "{name} holds {secret:?}"
+            );
+        }
+    }
+}
+
+#[test]
+fn gaps_are_learned_or_else_scored_as_typical() {
+    // Gaps in `learned` mark class 1, as high values do. `whole` has no gaps, and is mostly 10.
+    let csv = table("learned,whole,class", 1_000, |row, dice| {
+        let learned = [
+            dice.below(40).to_string(),
+            dice.below(40).to_string(),
+            (60 + dice.below(40)).to_string(),
+            String::new(),
+        ];
+        format!(
+            "{},{},{}",
+            learned[row % 4],
+            if dice.below(4) > 0 { 10 } else { 15 * (row % 4 / 2) },
+            row % 4 / 2
+        )
+    });
+    for name in Learner::names() {
+        let scores = scalar_scores(
+            &fit(&csv, "class", name).file,
+            &[f32::NAN, 10.0, 20.0, 10.0, 20.0, f32::NAN],
+        );
+        assert!(
+            scores[1] > 0.8 && scores[3] < 0.2 && (scores[3] - scores[5]).abs() < 1e-6,
+            "{name}: {scores:?}"
+        );
+    }
+}
+
+#[test]
+fn the_unsupervised_autoencoder_keeps_what_lda_needs() {
+    assert!(
+        fit(&loans(1_500), "status", "ssae-lda supervised=false epochs=20")
+            .test
+            .unwrap()
+            .auc
+            .unwrap()
+            > 0.85
+    );
+}

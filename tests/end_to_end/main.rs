@@ -1,0 +1,15 @@
+//! Tests of the whole product on this machine: the libraries, the command line and C.
+
+mod bad_input;
+mod bits;
+mod budget;
+mod c;
+mod commands;
+mod header;
+mod learners;
+mod model_file;
+mod reading;
+#[path = "../sandbox/mod.rs"]
+mod sandbox;
+mod signing;
+mod trees;

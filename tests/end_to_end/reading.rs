@@ -1,0 +1,124 @@
+//! Tables as people save them, and what their columns are taken for.
+
+use crate::sandbox::tables::{loans, table};
+use crate::sandbox::{Sandbox, column};
+use serde_json::json;
+
+const TRAIN: &str = "scorelet train data.csv --target status --model logistic -o m.slm";
+
+fn types(trained: &serde_json::Value) -> String {
+    let field = |field: &serde_json::Value| {
+        format!("{}:{} ", field["name"].as_str().unwrap(), field["type"].as_str().unwrap())
+    };
+    trained["fields"].as_array().unwrap().iter().map(field).collect()
+}
+
+#[test]
+fn dates_and_identifiers_are_left_out_and_named() {
+    let sandbox = Sandbox::with("data.csv", loans(400));
+    let trained = sandbox.json(TRAIN);
+    assert_eq!(
+        types(&trained),
+        "income:number ratio:number years:number home:category region:category "
+    );
+    assert_eq!(
+        trained["left_out"],
+        json!([{"column": "id", "reason": "it is an identifier"}, {"column": "opened", "reason": "it holds dates"}])
+    );
+    assert!(
+        String::from_utf8(sandbox.run(TRAIN).stderr).unwrap().contains("left out column \"id\"")
+    );
+    let overruled = sandbox.json(&format!(
+        "{TRAIN} --type id=number --type opened=category --type years=category --ignore ratio"
+    ));
+    assert_eq!(
+        types(&overruled),
+        "id:number opened:category income:number years:category home:category region:category "
+    );
+}
+
+#[test]
+fn unique_amounts_are_numbers_but_names_and_account_numbers_are_not() {
+    let csv = table("amount,accountNo,name,children,fixed,status", 300, |row, dice| {
+        let children = ["0", "1", "2", "3+"][dice.below(4)];
+        format!(
+            "{},{},person {row},{children},7,{}",
+            1000 * row + dice.below(999),
+            4_000_000_000_000 + 977 * row,
+            row % 2
+        )
+    });
+    assert_eq!(
+        types(&Sandbox::with("data.csv", csv).json(TRAIN)),
+        "amount:number children:category "
+    );
+}
+
+#[test]
+fn other_ways_of_saving_give_the_same_model() {
+    let clean = loans(300);
+    let sandbox = Sandbox::with("data.csv", &clean);
+    sandbox.ok(TRAIN);
+    let expected = sandbox.read("m.slm");
+    let quoted: String =
+        clean.lines().map(|line| format!("\"{}\"\n", line.replace(',', "\";\""))).collect();
+    let utf16 = format!("\u{feff}{}", clean.replace(',', "\t"))
+        .encode_utf16()
+        .flat_map(u16::to_le_bytes)
+        .collect();
+    let forms = [
+        clean.replace(',', ";"),
+        quoted,
+        format!("\u{feff}{}", clean.replace('\n', "\r\n")),
+        clean.replace('\n', "\r"),
+        clean.replace(',', " , "),
+        clean.replace('\n', ",,\n") + ",,,,,,,,,\n\n",
+        format!("\n{}", clean.trim_end()),
+    ];
+    for (index, form) in forms.map(String::into_bytes).into_iter().chain([utf16]).enumerate() {
+        sandbox.write("data.csv", form);
+        sandbox.ok(TRAIN);
+        assert!(sandbox.read("m.slm") == expected, "form {index}");
+    }
+    sandbox.ok(&format!("cat data.csv | {}", TRAIN.replace("data.csv", "-")));
+    assert!(sandbox.read("m.slm") == expected);
+}
+
+#[test]
+fn a_category_named_na_is_not_a_gap() {
+    let csv = table("region,status", 300, |row, _| ["NA,bad", ",good", "EU,good"][row % 3].into());
+    let sandbox = Sandbox::with("data.csv", csv);
+    assert_eq!(sandbox.json(TRAIN)["test"]["accuracy"], 1.0);
+}
+
+#[test]
+fn cells_match_in_any_case_and_the_unusual_is_noted() {
+    let sandbox = Sandbox::with("data.csv", loans(400));
+    sandbox.ok(TRAIN);
+    let rows = [
+        "Île,Rent,N/A,0.5,50000",
+        " ÎLE , rENT,,.5,5e4",
+        "île,RENT,nan,0.50,50000.0",
+        "EU,Castle,2,0.5,",
+        "EU,Yurt,2,0.5,?",
+    ];
+    sandbox.write("new.csv", format!("Region,home,years,ratio,income\n{}\n", rows.join("\n")));
+    let predicted = sandbox.ok("scorelet predict m.slm new.csv");
+    let scores = column(&predicted, "p_bad");
+    assert_eq!([scores[1], scores[2], scores[4]], [scores[0], scores[0], scores[3]]);
+    assert_eq!(column(&predicted, "notes")[..3], [""; 3]);
+    assert!(
+        predicted.contains("income: unexpected gap; home: unknown category \"\"Castle\"\""),
+        "{predicted}"
+    );
+}
+
+#[test]
+fn rows_without_a_label_are_left_out_and_counted() {
+    let csv = table("x,status", 100, |row, _| {
+        format!("{},{}", row % 7, ["0", "1", "1.0", "", "NA"][row % 5])
+    });
+    let trained = Sandbox::with("data.csv", csv).json(&format!("{TRAIN} --holdout 0"));
+    assert_eq!((&trained["classes"], &trained["training_rows"]), (&json!(["0", "1"]), &json!(60)));
+    assert!(trained["warnings"].to_string().contains("40 rows with no label"));
+}
