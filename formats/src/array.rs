@@ -47,13 +47,13 @@ impl<T: Pod> Array<T> {
     }
 
     /// The elements' bytes, if they lie inside `file`.
-    #[inline(always)]
+    #[inline]
     pub fn bytes(self, file: &[u8]) -> Option<&[u8]> {
         file.get(self.offset()..)?.get(..self.len().checked_mul(size_of::<T>())?)
     }
 
     /// The elements, if they lie inside `file`.
-    #[inline(always)]
+    #[inline]
     pub fn read(self, file: &[u8]) -> Option<&[Unaligned<T>]> {
         bytemuck::try_cast_slice(self.bytes(file)?).ok()
     }

@@ -157,22 +157,25 @@ impl<'a> Model<'a> {
         probabilities: &mut [f32],
     ) -> Result<(), ScoreError> {
         let classes = self.class_count();
-        let mut outputs = probabilities.iter_mut();
-        let mut finite = true;
         self.pipeline.run(rows, stride, count, workspace, &mut |block| {
-            let first = block.floats.len() - classes * block.lanes;
-            for lane in 0..block.rows.len() {
-                for (class, output) in (0..classes).zip(&mut outputs) {
-                    *output = block
-                        .floats
-                        .get(first + class * block.lanes + lane)
-                        .copied()
-                        .unwrap_or(f32::NAN);
-                    finite &= !output.is_nan();
-                }
+            let found =
+                block.floats.get(block.floats.len() - classes * block.lanes..).unwrap_or_default();
+            let outputs = probabilities
+                .get_mut(block.rows.start * classes..block.rows.end * classes)
+                .unwrap_or_default();
+            let mut at = 0;
+            for output in outputs {
+                *output = found.get(at).copied().unwrap_or(f32::NAN);
+                // Past a row's last class comes the next row's first.
+                at += block.lanes;
+                at -= if at >= found.len() { found.len() - 1 } else { 0 };
             }
         })?;
-        if finite { Ok(()) } else { Err(ScoreError::NotFinite) }
+        if probabilities.iter().fold(false, |any, probability| any | probability.is_nan()) {
+            Err(ScoreError::NotFinite)
+        } else {
+            Ok(())
+        }
     }
 }
 

@@ -1,28 +1,73 @@
-//! Counts the thresholds below a value.
+//! Turns floats into bytes: the thresholds below a number, or a category's entry in a table.
 
 use super::Isa;
 use fearless_simd::{f32x16, i32x16, prelude::*, u8x64};
 use scorelet_formats::Unaligned;
+use scorelet_formats::trees::Column;
 
 /// Vector code compares a value with this many thresholds at once.
 const WINDOW: usize = 16;
 
+/// A bins stage that opening has checked: every source is a written float, the columns' lengths
+/// add up to those of the arrays, no table is empty, and `thresholds` runs on for a window more.
+pub(crate) struct Columns<'a> {
+    pub columns: &'a [Unaligned<Column>],
+    pub thresholds: &'a [Unaligned<f32>],
+    pub tables: &'a [u8],
+}
+
+impl Columns<'_> {
+    /// Writes each column's byte.
+    #[inline(always)]
+    pub fn bin<I: Isa, const ROWS: usize>(
+        mut self,
+        isa: I,
+        floats: &[[f32; ROWS]],
+        output: &mut [[u8; ROWS]],
+    ) {
+        for (column, output) in self.columns.iter().zip(output) {
+            let Column { source, len, is_category, gap } = column.get();
+            // SAFETY: the source is a written float.
+            let (values, len) =
+                (unsafe { floats.get_unchecked(source as usize) }, usize::from(len));
+            let or_gap = |lane: usize, bin: u8| if values[lane].is_nan() { gap } else { bin };
+            if is_category == 0 {
+                let own = Thresholds { all: self.thresholds, len };
+                // SAFETY: the column's thresholds are among those that are left.
+                self.thresholds = unsafe { self.thresholds.get_unchecked(len..) };
+                match isa.simd() {
+                    Some(simd) if ROWS > 1 => {
+                        own.bins(simd, values, output);
+                        (0..ROWS).for_each(|lane| output[lane] = or_gap(lane, output[lane]));
+                    }
+                    _ => output[0] = or_gap(0, own.bin(isa, values[0])),
+                }
+            } else {
+                for lane in 0..ROWS {
+                    // SAFETY: the column's table is the next `len` entries, and is not empty.
+                    let bin = unsafe {
+                        *self.tables.get_unchecked((values[lane] as u32 as usize).min(len - 1))
+                    };
+                    output[lane] = or_gap(lane, bin);
+                }
+                // SAFETY: as above.
+                self.tables = unsafe { self.tables.get_unchecked(len..) };
+            }
+        }
+    }
+}
+
 /// Ascending thresholds. `all` runs on past the first `len` by a window or more.
 #[derive(Clone, Copy)]
-pub(crate) struct Thresholds<'a> {
+struct Thresholds<'a> {
     all: &'a [Unaligned<f32>],
     len: usize,
 }
 
-impl<'a> Thresholds<'a> {
-    #[inline(always)]
-    pub fn new(all: &'a [Unaligned<f32>], len: usize) -> Option<Self> {
-        (len + WINDOW <= all.len()).then_some(Self { all, len })
-    }
-
+impl Thresholds<'_> {
     /// The bin of one value, which is 0 for NaN.
     #[inline(always)]
-    pub fn bin<I: Isa>(self, isa: I, value: f32) -> u8 {
+    fn bin<I: Isa>(self, isa: I, value: f32) -> u8 {
         let (mut start, mut len) = (0, self.len);
         // Everything before `start` is below the value, and nothing from `start + len` on.
         while len > if I::LANES == 1 { 0 } else { WINDOW } {
@@ -53,7 +98,7 @@ impl<'a> Thresholds<'a> {
 
     /// The bins of a block of values, with lanes across the rows.
     #[inline(always)]
-    pub fn bins<S: Simd, const ROWS: usize>(
+    fn bins<S: Simd, const ROWS: usize>(
         self,
         simd: S,
         values: &[f32; ROWS],

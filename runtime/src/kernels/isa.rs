@@ -156,7 +156,10 @@ impl<S: Simd> Isa for Vector<S> {
     fn load<W: Weight>(self, values: &[W]) -> S::f32s {
         let values = &values[..Self::LANES];
         if W::IS_FLOAT {
-            S::u8s::from_slice(self.0, bytemuck::cast_slice(values)).bitcast()
+            // SAFETY: plain data can be read as bytes. A checked cast would leave a test for NULL in every loop.
+            let bytes =
+                unsafe { core::slice::from_raw_parts(values.as_ptr().cast(), size_of_val(values)) };
+            S::u8s::from_slice(self.0, bytes).bitcast()
         } else {
             S::f32s::from_fn(
                 self.0,

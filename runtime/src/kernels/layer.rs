@@ -1,7 +1,22 @@
 //! Sums of weighted rows: the work of the dense and lookup stages.
 
 use super::{Isa, Scalar, Weight};
+use core::mem::MaybeUninit;
 use scorelet_formats::Unaligned;
+
+/// Repeats `$body` for each of a tile's vectors. The sums stay in registers only if this is
+/// unrolled, which a compiler that optimises for size would not do.
+macro_rules! each_vector {
+    ($vector:ident in $count:expr => $body:expr) => {
+        each_vector!($vector, $count, $body, 0 1 2 3 4 5 6 7 8 9 10 11 12 13 14 15 16 17 18 19)
+    };
+    ($vector:ident, $count:expr, $body:expr, $($index:literal)*) => {
+        $(if const { $index < $count } {
+            let $vector = $index % $count;
+            $body
+        })*
+    };
+}
 
 /// A layer's weights, row by row.
 #[derive(Clone, Copy)]
@@ -23,23 +38,43 @@ impl Tile {
         if vector + 1 < N || I::LANES == 1 { self.start + vector * I::LANES } else { self.last }
     }
 
+    /// Adds `factor` times the tile's part of `row` to `sums`.
+    ///
     /// # Safety
     /// `row` must be as wide as the matrix that the tile was made for.
     #[inline(always)]
-    unsafe fn load<I: Isa, W: Weight, const N: usize>(
+    unsafe fn add<I: Isa, W: Weight, const N: usize>(
         self,
         isa: I,
+        sums: &mut [I::Floats; N],
+        factor: f32,
         row: &[W],
-        vector: usize,
-    ) -> I::Floats {
-        let column = self.column::<I, N>(vector);
-        // SAFETY: `row_sums` keeps every vector of a tile inside the matrix's width.
-        isa.load(unsafe { row.get_unchecked(column..column + I::LANES) })
+    ) {
+        each_vector!(vector in N => {
+            let column = self.column::<I, N>(vector);
+            // SAFETY: `row_sums` keeps every vector of a tile inside the matrix's width.
+            sums[vector] = sums[vector] + isa.splat(factor) * isa.load(unsafe { row.get_unchecked(column..column + I::LANES) });
+        });
+    }
+}
+
+#[inline(always)]
+fn zeros<I: Isa, const N: usize>(isa: I) -> [I::Floats; N] {
+    let mut zeros = MaybeUninit::<[I::Floats; N]>::uninit();
+    // SAFETY: every element is written. An array expression would be a loop, and so live in memory.
+    unsafe {
+        each_vector!(vector in N => zeros.as_mut_ptr().cast::<I::Floats>().add(vector).write(isa.splat(0.0)));
+        zeros.assume_init()
     }
 }
 
 /// Which rows of a matrix one applicant adds, and how much of each.
 pub(crate) trait Terms: Copy {
+    /// Writes the first outputs by a faster way than [`sum`](Self::sum), and returns how many.
+    fn shortcut<W: Weight>(self, _: Matrix<W>, _: &mut [f32]) -> usize {
+        0
+    }
+
     fn sum<I: Isa, W: Weight, const N: usize>(
         self,
         isa: I,
@@ -53,6 +88,31 @@ pub(crate) trait Terms: Copy {
 pub(crate) struct Inputs<'a>(pub &'a [f32]);
 
 impl Terms for Inputs<'_> {
+    #[cfg(all(target_arch = "arm", target_abi = "eabihf"))]
+    #[inline(always)]
+    fn shortcut<W: Weight>(self, matrix: Matrix<W>, output: &mut [f32]) -> usize {
+        use super::cortex_m::{WIDTH, sums};
+        if align_of::<W>() < 4
+            || self.0.len().checked_mul(matrix.width) != Some(matrix.weights.len())
+            || output.len() > matrix.width
+        {
+            return 0;
+        }
+        let tiles = output.as_chunks_mut().0;
+        for (index, tile) in tiles.iter_mut().enumerate() {
+            // SAFETY: these are aligned floats with a row for each input, and the tile lies inside a row.
+            unsafe {
+                sums(
+                    self.0,
+                    matrix.weights.as_ptr().wrapping_add(index * WIDTH).cast(),
+                    matrix.width,
+                    tile,
+                )
+            };
+        }
+        tiles.len() * WIDTH
+    }
+
     #[inline(always)]
     fn sum<I: Isa, W: Weight, const N: usize>(
         self,
@@ -60,16 +120,27 @@ impl Terms for Inputs<'_> {
         matrix: Matrix<W>,
         tile: Tile,
     ) -> [I::Floats; N] {
-        let mut sums = [isa.splat(0.0); N];
+        let mut sums = zeros::<I, N>(isa);
         if self.0.len().checked_mul(matrix.width) != Some(matrix.weights.len()) {
             return sums;
         }
-        for (index, &input) in self.0.iter().enumerate() {
+        let mut rest = matrix.weights;
+        // Two inputs a turn halve the loop's own instructions, where flash is no concern.
+        let (pairs, last) =
+            if cfg!(target_arch = "aarch64") { self.0.as_chunks::<2>() } else { (&[][..], self.0) };
+        for &[first, second] in pairs {
             // SAFETY: the matrix has a row for each input.
-            let row = unsafe { matrix.weights.get_unchecked(index * matrix.width..) };
-            for (vector, sum) in sums.iter_mut().enumerate() {
-                // SAFETY: `row` runs on for a whole row or more.
-                *sum = *sum + isa.splat(input) * unsafe { tile.load::<I, W, N>(isa, row, vector) };
+            unsafe {
+                tile.add(isa, &mut sums, first, rest);
+                tile.add(isa, &mut sums, second, rest.get_unchecked(matrix.width..));
+                rest = rest.get_unchecked(2 * matrix.width..);
+            }
+        }
+        for &input in last {
+            // SAFETY: the matrix has a row for each input.
+            unsafe {
+                tile.add(isa, &mut sums, input, rest);
+                rest = rest.get_unchecked(matrix.width..);
             }
         }
         sums
@@ -95,7 +166,38 @@ fn locate(position: f32, rows: u16) -> (usize, f32) {
     (lower as usize, position - lower as f32)
 }
 
+impl<const ROWS: usize> Positions<'_, ROWS> {
+    /// Calls `add` with each field's two whole rows and their shares.
+    #[inline(always)]
+    fn each_pair<W>(self, matrix: Matrix<W>, mut add: impl FnMut([(f32, &[W]); 2])) -> Option<()> {
+        let mut first = 0;
+        for (position, rows) in self.positions.iter().zip(self.rows) {
+            let (lower, share) = locate(position[self.lane % ROWS], rows.get());
+            let (below, above) = matrix
+                .weights
+                .get((first + lower) * matrix.width..)?
+                .split_at_checked(matrix.width)?;
+            add([(1.0 - share, below), (share, above.get(..matrix.width)?)]);
+            first += usize::from(rows.get());
+        }
+        Some(())
+    }
+}
+
 impl<const ROWS: usize> Terms for Positions<'_, ROWS> {
+    /// A microcontroller has too few registers for tiles to pay for locating each field again.
+    #[cfg(target_pointer_width = "32")]
+    #[inline(always)]
+    fn shortcut<W: Weight>(self, matrix: Matrix<W>, output: &mut [f32]) -> usize {
+        output.fill(0.0);
+        self.each_pair(matrix, |[(lower, below), (upper, above)]| {
+            for ((sum, below), above) in output.iter_mut().zip(below).zip(above) {
+                *sum = *sum + lower * below.value() + upper * above.value();
+            }
+        });
+        matrix.width
+    }
+
     #[inline(always)]
     fn sum<I: Isa, W: Weight, const N: usize>(
         self,
@@ -103,29 +205,16 @@ impl<const ROWS: usize> Terms for Positions<'_, ROWS> {
         matrix: Matrix<W>,
         tile: Tile,
     ) -> [I::Floats; N] {
-        let mut sums = [isa.splat(0.0); N];
-        let mut first = 0;
-        for (position, rows) in self.positions.iter().zip(self.rows) {
-            let (lower, share) = locate(position[self.lane % ROWS], rows.get());
-            let pair = matrix.weights.get((first + lower) * matrix.width..);
-            let Some((below, above)) = pair.and_then(|pair| pair.split_at_checked(matrix.width))
-            else {
-                break;
-            };
-            let Some(above) = above.get(..matrix.width) else { break };
-            let (lower_share, upper_share) = (isa.splat(1.0 - share), isa.splat(share));
-            for (vector, sum) in sums.iter_mut().enumerate() {
-                // SAFETY: both are whole rows.
-                let (below, above) = unsafe {
-                    (
-                        tile.load::<I, W, N>(isa, below, vector),
-                        tile.load::<I, W, N>(isa, above, vector),
-                    )
-                };
-                *sum = *sum + lower_share * below + upper_share * above;
-            }
-            first += usize::from(rows.get());
-        }
+        let mut sums = zeros::<I, N>(isa);
+        // SAFETY: both are whole rows.
+        self.each_pair(
+            matrix,
+            #[inline(always)]
+            |[(lower, below), (upper, above)]| unsafe {
+                tile.add(isa, &mut sums, lower, below);
+                tile.add(isa, &mut sums, upper, above);
+            },
+        );
         sums
     }
 }
@@ -143,19 +232,23 @@ pub(crate) fn row_sums<I: Isa, W: Weight>(
     }
     macro_rules! tiles {
         ($isa:expr, $lanes:expr, $($vectors:literal)*) => {{
-            let mut start = 0;
+            let mut start = terms.shortcut(matrix, output);
             while start < matrix.width {
                 let left = (matrix.width - start).div_ceil($lanes);
+                // Even passes of vectors leave no short one at the end.
+                let left = if $lanes > 1 { left.div_ceil(left.div_ceil(13)) } else { left };
                 start += $(if left >= $vectors { tile::<_, _, $vectors>($isa, terms, matrix, start, output) } else)* { break };
             }
         }};
     }
-    if I::LANES == 1 {
-        tiles!(Scalar, 1, 20 4 1);
-    } else if matrix.width < I::LANES {
-        tiles!(Scalar, 1, 4 1);
-    } else {
-        tiles!(isa, I::LANES, 13 11 7 6 4 2 1);
+    // Each list starts with as many sums as the registers hold, and covers the usual widths in few passes.
+    match I::LANES {
+        1 if cfg!(target_pointer_width = "64") => tiles!(Scalar, 1, 20 4 1),
+        // On a microcontroller, longer tiles would not repay their flash.
+        1 if W::IS_FLOAT && align_of::<W>() == 1 => tiles!(Scalar, 1, 4 1),
+        1 => tiles!(Scalar, 1, 10 5 1),
+        lanes if matrix.width < lanes => tiles!(Scalar, 1, 4 1),
+        _ => tiles!(isa, I::LANES, 13 12 11 7 6 4 2 1),
     }
 }
 
@@ -169,11 +262,12 @@ fn tile<I: Isa, W: Weight, const N: usize>(
     output: &mut [f32],
 ) -> usize {
     let tile = Tile { start, last: (start + (N - 1) * I::LANES).min(matrix.width - I::LANES) };
-    for (vector, sum) in terms.sum::<I, W, N>(isa, matrix, tile).into_iter().enumerate() {
+    let sums = terms.sum::<I, W, N>(isa, matrix, tile);
+    each_vector!(vector in N => {
         let column = tile.column::<I, N>(vector);
         // SAFETY: `output` is as wide as the matrix, and `row_sums` keeps the tile inside that.
-        isa.store(sum, unsafe { output.get_unchecked_mut(column..column + I::LANES) });
-    }
+        isa.store(sums[vector], unsafe { output.get_unchecked_mut(column..column + I::LANES) });
+    });
     N * I::LANES
 }
 
@@ -185,10 +279,10 @@ pub(crate) fn block_sums<I: Isa, W: Weight, const ROWS: usize>(
     matrix: Matrix<W>,
     output: &mut [[f32; ROWS]],
 ) {
-    const COLUMNS: usize = 5;
+    // As many sums as leave registers for the operands: AVX2 and SSE have 16, and NEON needs more spare.
+    const COLUMNS: usize = if cfg!(target_arch = "aarch64") { 4 } else { 5 };
     let (tiles, rest) = output.as_chunks_mut::<COLUMNS>();
     for (index, tile) in tiles.iter_mut().enumerate() {
-        // AVX2 and SSE have 16 registers; the others have 32.
         if cfg!(target_arch = "x86_64") && I::LANES < 16 {
             block_tile::<I, W, ROWS, 2, COLUMNS>(isa, inputs, matrix, index * COLUMNS, tile);
         } else {

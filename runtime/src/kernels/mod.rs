@@ -4,6 +4,8 @@
 //! and nothing is fused, so every level rounds the same values in the same order.
 
 pub(crate) mod bins;
+#[cfg(all(target_arch = "arm", target_abi = "eabihf"))]
+mod cortex_m;
 pub(crate) mod grove;
 mod isa;
 pub(crate) mod layer;

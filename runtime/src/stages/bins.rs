@@ -2,7 +2,7 @@
 
 use super::Needs;
 use crate::kernels::Isa;
-use crate::kernels::bins::Thresholds;
+use crate::kernels::bins::Columns;
 use crate::workspace::{Frame, Shape};
 use scorelet_formats::trees::{Bins, Column, OVERREAD};
 
@@ -37,28 +37,8 @@ pub(super) fn run<I: Isa, const ROWS: usize>(
     frame: &mut Frame<ROWS>,
 ) -> Option<()> {
     let (floats, output) = frame.append_bytes(stage.columns.len())?;
-    let mut thresholds = stage.thresholds.extended(OVERREAD_FLOATS).read(file)?;
-    let mut tables = stage.tables.bytes(file)?;
-    for (column, output) in stage.columns.read(file)?.iter().zip(output) {
-        let Column { source, len, is_category, gap } = column.get();
-        let (values, len) = (floats.get(source as usize)?, usize::from(len));
-        if is_category == 0 {
-            let own = Thresholds::new(thresholds, len)?;
-            match isa.simd() {
-                Some(simd) if ROWS > 1 => own.bins(simd, values, output),
-                _ => output[0] = own.bin(isa, values[0]),
-            }
-            thresholds = thresholds.get(len..)?;
-        } else {
-            let table = tables.split_off(..len)?;
-            let other = table.last()?;
-            for lane in 0..ROWS {
-                output[lane] = *table.get(values[lane] as u32 as usize).unwrap_or(other);
-            }
-        }
-        for lane in 0..ROWS {
-            output[lane] = if values[lane].is_nan() { gap } else { output[lane] };
-        }
-    }
+    let (columns, thresholds) =
+        (stage.columns.read(file)?, stage.thresholds.extended(OVERREAD_FLOATS).read(file)?);
+    Columns { columns, thresholds, tables: stage.tables.bytes(file)? }.bin(isa, floats, output);
     Some(())
 }

@@ -120,8 +120,11 @@ impl Method for Auto {
         let blank = job.blank.size();
         let entrants = entrants(sample, job.room());
         let folds = sample.thinned(MOST_ROWS).folds(CHECKED_ROWS, job.seed ^ 5);
-        if folds.is_empty() { return smallest(sample, job); }
-let methods: Vec<_> = entrants.iter().map(|entrant| (&*entrant.method, blank + entrant.room)).collect();
+        if folds.is_empty() {
+            return smallest(sample, job);
+        }
+        let methods: Vec<_> =
+            entrants.iter().map(|entrant| (&*entrant.method, blank + entrant.room)).collect();
         let trials = try_all(&methods, &folds, job, "comparing models")?;
         let trials: Vec<(&Entrant, Trial)> = entrants
             .iter()

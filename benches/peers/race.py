@@ -1,0 +1,43 @@
+"""Races Scorelet against its peers and prints the ratios. Start it with `run`."""
+
+import argparse
+import warnings
+from pathlib import Path
+
+import accuracy
+import arm
+import deep_forest
+import scoring
+import training
+from tables import load_tables
+
+RACES = {
+    "net": scoring.net,
+    "forest": scoring.forest,
+    "boost": scoring.boost,
+    "training": training.race,
+    "million": training.million,
+    "deep-forest": deep_forest.race,
+    "cortex-m4": arm.cortex_m4,
+    "footprint": arm.footprint,
+    "neon": arm.neon,
+    "accuracy": accuracy.report,
+}
+
+
+def main() -> None:
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("races", nargs="*", help=f"any of {', '.join(RACES)}; by default all")
+    parser.add_argument("--data", type=Path, help="a folder of NAME/train.csv and NAME/test.csv")
+    arguments = parser.parse_args()
+    if unknown := set(arguments.races) - set(RACES):
+        parser.error(f"there is no race {unknown.pop()!r}")
+    warnings.simplefilter("ignore")
+    tables = load_tables(arguments.data)
+    for name in arguments.races or RACES:
+        print(f"\n== {name}", flush=True)
+        RACES[name](tables)
+
+
+if __name__ == "__main__":
+    main()
