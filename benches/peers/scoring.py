@@ -5,6 +5,7 @@ import os
 import subprocess
 import tempfile
 from collections.abc import Callable
+from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
 from typing import Any
 
@@ -91,15 +92,19 @@ class Race:
         self.add_native("ONNX Runtime", library, path)
 
     def add_tl2cgen(self, model: Any) -> None:
-        for name, quantize in [("TL2cgen", 0), ("TL2cgen, quantized", 1)]:
-            folder = tempfile.mkdtemp(dir=WORK)
-            hints = Path(folder) / "branches.json"
-            tl2cgen.annotate_branch(model, tl2cgen.DMatrix(self.rows.astype(np.float64)), hints)
-            tl2cgen.generate_c_code(
-                model, folder, {"quantize": quantize, "annotate_in": str(hints)}
-            )
-            flags = [f"-I{folder}", *["-DQUANTIZED"] * quantize]
-            self.add_native(name, compile_adapter("tl2cgen", *flags))
+        hints = WORK / "branches.json"
+        tl2cgen.annotate_branch(model, tl2cgen.DMatrix(self.rows.astype(np.float64)), hints)
+
+        def build(quantize: int) -> ctypes.CDLL:
+            folder = Path(tempfile.mkdtemp(dir=WORK))
+            options = {"quantize": quantize, "annotate_in": str(hints)}
+            tl2cgen.generate_c_code(model, folder, options)
+            return compile_adapter("tl2cgen", f"-I{folder}", *folder.glob("quantize.c"))
+
+        with ThreadPoolExecutor() as pool:
+            plain, quantized = pool.map(build, [0, 1])
+        self.add_native("TL2cgen", plain)
+        self.add_native("TL2cgen, quantized", quantized)
 
     def add_ydf(self, learner: Any) -> None:
         def columns(rows: Floats) -> dict[str, Any]:
@@ -178,7 +183,7 @@ def forest(tables: Tables) -> None:
 
 def boost(tables: Tables) -> None:
     race = Race(tables["taiwan"], BOOST_300)
-    shape = {"n_estimators": 300, "max_depth": 6, "learning_rate": 0.1, "n_jobs": 1}
+    shape: dict[str, Any] = {"n_estimators": 300, "max_depth": 6, "learning_rate": 0.1, "n_jobs": 1}
     model = lightgbm.LGBMClassifier(num_leaves=31, verbose=-1, **shape).fit(race.rows, race.labels)
     trees = model.booster_.dump_model()["tree_info"]
     print("  LightGBM's splits:", sum(tree["num_leaves"] - 1 for tree in trees))

@@ -51,7 +51,7 @@ def boost(table: Table, rounds: int) -> None:
     rows, labels, _, _ = table.arrays()
 
     def peer(layout: str) -> Timer:
-        model = lightgbm.LGBMClassifier(verbose=-1, **{f"force_{layout}_wise": True})
+        model = lightgbm.LGBMClassifier(verbose=-1).set_params(**{f"force_{layout}_wise": True})
         return clock(lambda: model.fit(rows, labels), 1e3)
 
     timers = {"scorelet": ours(table, BOOST)}

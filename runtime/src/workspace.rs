@@ -38,6 +38,9 @@ impl Shape {
     }
 }
 
+/// One float of each row.
+type Floats<const ROWS: usize> = [f32; ROWS];
+
 /// The values of `ROWS` rows, and how many of them are written.
 pub(crate) struct Frame<'a, const ROWS: usize> {
     floats: &'a mut [[f32; ROWS]],
@@ -77,7 +80,7 @@ impl<'a, const ROWS: usize> Frame<'a, ROWS> {
 
     /// Takes the next `count` bytes as a stage's output, beside the floats to make them from.
     #[inline(always)]
-    pub fn append_bytes(&mut self, count: usize) -> Option<(&[[f32; ROWS]], &mut [[u8; ROWS]])> {
+    pub fn append_bytes(&mut self, count: usize) -> Option<(&[Floats<ROWS>], &mut [[u8; ROWS]])> {
         let output = self.bytes.get_mut(self.written.bytes..)?.get_mut(..count)?;
         self.written.bytes += count;
         Some((self.floats, output))

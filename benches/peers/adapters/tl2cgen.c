@@ -1,9 +1,6 @@
 /* One translation unit with the generated model, so that the compiler can inline across them. */
 #include "adapter.h"
 #include "main.c"
-#ifdef QUANTIZED
-#include "quantize.c"
-#endif
 
 int setup(const char *unused) { return unused == NULL; }
 

@@ -191,8 +191,8 @@ impl<'a> Trees<'a> {
         for leaf_bytes in [1, 2] {
             if self.leaf_bytes == leaf_bytes {
                 let (eights, rest) = places[..self.count()].as_chunks::<8>();
-                // SAFETY: a leaf's number is 0 or one more than a split's.
                 let mut add = |place: u16| {
+                    // SAFETY: a leaf's number is 0 or one more than a split's.
                     sum += unsafe { Self { leaf_bytes, ..self }.leaf(opaque(place.into())) }
                 };
                 for places in eights {
@@ -217,7 +217,7 @@ impl<'a> Trees<'a> {
         // Each split waits for the one before it, so eight registers' worth of trees take turns.
         macro_rules! trees_at_once {
             ($count:literal) => {
-                while tree + $count <= self.count() {
+                while self.count() - tree >= $count {
                     self.add_trees::<S, $count>(simd, bins, tree, &mut planes);
                     tree += $count;
                 }

@@ -60,7 +60,7 @@ fn entrants(sample: &Sample, room: usize) -> Vec<Entrant> {
     let inputs = Encoding::fit(&sample.thinned(10_000), Numbers::Piecewise).width();
     // Past these widths, fitting takes far longer than the trees do, and seldom wins.
     if inputs <= 2_000 {
-        enter("logistic", Box::new(Logistic::default()), room);
+        enter("logistic", Box::<Logistic>::default(), room);
         enter(
             "piecewise logistic",
             Box::new(Logistic { numbers: Numbers::Piecewise, penalty: None }),
