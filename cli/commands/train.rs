@@ -150,7 +150,7 @@ impl Outcome {
         let bar = Bar::new(&format!("reading {}", data.name()));
         let table = Table::read(data, columns)?;
         let trained =
-            train(&table, &Options { progress: Some(&|progress| bar.show(progress)), ..options })?;
+            train(table, &Options { progress: Some(&|progress| bar.show(progress)), ..options })?;
         drop(bar);
         for left in &trained.left_out {
             print::warn(&format!("left out column {:?}: {}", left.column, left.reason));

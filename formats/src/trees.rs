@@ -6,8 +6,8 @@
 use crate::{Array, Range};
 use bytemuck::{Pod, Zeroable};
 
-/// Vector kernels read up to this many bytes past an array of thresholds or a grove's data, so the
-/// file must go on that far.
+/// Vector kernels read up to this many bytes past thresholds, a grove's data or leaves' values, so
+/// the file must go on that far.
 pub const OVERREAD: usize = 64;
 /// The most trees in a stage: their 16-bit leaves then sum within 32 bits.
 pub const MAX_TREES: usize = 65_536;

@@ -13,6 +13,7 @@ use crate::table::{LeftOut, Source, Table, label_key};
 use scorelet_formats::About;
 use scorelet_runtime::Model;
 use serde::Serialize;
+use std::borrow::Borrow;
 
 /// No file is larger than this, whatever the options.
 const MAX_BYTES: usize = 1 << 30;
@@ -73,13 +74,14 @@ pub struct Trained {
     pub test: Option<Metrics>,
 }
 
-/// Fits a model on `table`, using rayon's current thread pool. The same table and options give the
-/// same file on any number of threads.
+/// Fits a model on a table, using rayon's current thread pool. The same table and options give the
+/// same file on any number of threads. A table passed by value is freed before fitting starts.
 ///
 /// # Errors
 /// If no column is usable, an option does not suit the data, the test table is faulty, or no model
 /// keeps within the size limit.
-pub fn train(table: &Table, options: &Options) -> Result<Trained> {
+pub fn train(given: impl Borrow<Table>, options: &Options) -> Result<Trained> {
+    let table = given.borrow();
     if !(0.0..=0.9).contains(&options.holdout) {
         return Err(Error::new(format!("the holdout cannot be {}", options.holdout))
             .help("it is a share from 0 to 0.9, such as 0.2"));
@@ -99,6 +101,8 @@ pub fn train(table: &Table, options: &Options) -> Result<Trained> {
         positive: positive(options, classes, &sample)?,
     };
     let blank = Draft::of_model(&data.fields, classes, about);
+    let mut warnings = table.labels.warnings.clone();
+    drop(given);
     if let Some(test) = &test_table {
         let checking = std::time::Instant::now();
         check_test_table(test, &blank, &sample)?;
@@ -121,7 +125,7 @@ pub fn train(table: &Table, options: &Options) -> Result<Trained> {
         }
         None => None,
     };
-    let mut warnings = table.labels.warnings.clone();
+
     if test.is_none() && options.holdout > 0.0 {
         warnings.push("there are too few rows to hold any out, so the model is untested".into());
     }

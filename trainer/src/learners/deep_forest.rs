@@ -20,6 +20,7 @@ const MOST_LAYERS: usize = 8;
 const LEAST_GAIN: f64 = 0.005;
 /// The depth is checked on this many rows, in as many folds as that takes.
 const CHECKED_ROWS: usize = 1_500;
+const MOST_PLANNING_ROWS: usize = 100_000;
 
 #[derive(Clone)]
 pub(super) struct DeepForest {
@@ -30,7 +31,7 @@ pub(super) struct DeepForest {
 
 impl Default for DeepForest {
     fn default() -> Self {
-        Self { forest: Forest { trees: 50, ..Forest::default() }, layers: None }
+        Self { forest: Forest { trees: 40, ..Forest::default() }, layers: None }
     }
 }
 
@@ -72,7 +73,7 @@ impl DeepForest {
     /// The out-of-bag error cannot decide this. A row's out-of-bag shares lean away from its own
     /// label, and the next layer learns to read that, so its error falls even on pure noise.
     fn plan(&self, sample: &Sample, job: &Job) -> Vec<MinLeaves> {
-        let folds = sample.folds(CHECKED_ROWS, job.seed ^ 6);
+        let folds = sample.thinned(MOST_PLANNING_ROWS).folds(CHECKED_ROWS, job.seed ^ 6);
         let thin = Forest { trees: self.forest.trees.div_ceil(2), ..self.forest.clone() };
         let mut growths: Vec<_> =
             folds.iter().map(|(fitted, _)| Growth::new(&thin, fitted)).collect();
@@ -134,6 +135,7 @@ impl<'a> Growth<'a> {
             };
             let bagging = Bagging {
                 bootstrap: true,
+                estimate_every: Some(1),
                 ..Forest { extra, shape, ..self.forest.clone() }.bagging(&soil, job)
             };
             used[kind] = bagging.limits.min_leaf;

@@ -46,6 +46,7 @@ impl Forest {
             tried,
             extra: self.extra,
             bootstrap: !self.extra,
+            estimate_every: None,
         };
         if self.shape.min_leaf.is_none() {
             bagging.limits.min_leaf = soil.choose_min_leaf(bagging, job);
@@ -105,6 +106,7 @@ impl Method for Cart {
             tried: binning.fields.len(),
             extra: false,
             bootstrap: false,
+            estimate_every: None,
         };
         let (bag, _) =
             Soil::new(&binning, sample).grow(bagging, usize::MAX, job, "growing the tree");

@@ -17,6 +17,13 @@ use std::collections::HashMap;
 const PRIOR_WEIGHT: f32 = 0.002;
 /// Trees are grown this many at a time, which bounds the memory that their estimates take.
 const WAVE: usize = 16;
+const PILOT_TREES: usize = 32;
+/// A forest's tree draws at most this many rows per leaf that it may have, or `LEAST_DRAWS`. More
+/// would cost time and change little.
+const DRAWS_PER_LEAF: usize = 32;
+const LEAST_DRAWS: usize = 1 << 18;
+/// Choosing the leaf size estimates about this many rows at most.
+const PILOT_ROWS: usize = 50_000;
 /// The smallest leaves that are tried where none is given.
 const MIN_LEAVES: [usize; 4] = [1, 4, 16, 64];
 
@@ -39,6 +46,8 @@ pub(crate) struct Bagging {
     pub extra: bool,
     /// Whether each tree gets its own draw of the rows, leaving the others to estimate with.
     pub bootstrap: bool,
+    /// Out-of-bag estimates are kept for one row in this many, or for none.
+    pub estimate_every: Option<usize>,
 }
 
 struct Member {
@@ -72,18 +81,25 @@ impl<'a> Soil<'a> {
     fn grow_tree(&self, bagging: Bagging, seed: u64, index: usize) -> (Member, Vec<(u32, u32)>) {
         let (count, classes, mut random) =
             (self.labels.len() as u32, self.priors.len(), random(seed, 1000 + index as u64));
-        let mut weights = vec![u8::from(!bagging.bootstrap); count as usize];
-        for _ in 0..if bagging.bootstrap { count } else { 0 } {
+        let most_draws = if bagging.trees > 1 {
+            LEAST_DRAWS.max(DRAWS_PER_LEAF * bagging.limits.leaves)
+        } else {
+            usize::MAX
+        };
+        let draws = if bagging.bootstrap || most_draws < count as usize {
+            most_draws.min(count as usize)
+        } else {
+            0
+        };
+        let mut weights = vec![u8::from(draws == 0); count as usize];
+        for _ in 0..draws {
             let weight = &mut weights[random.random_range(0..count) as usize];
             *weight = weight.saturating_add(1);
         }
-        let (mut drawn, mut others) = (vec![0; count as usize + 1], vec![0; count as usize + 1]);
-        let mut taken = 0;
-        for (row, &weight) in weights.iter().enumerate() {
-            (drawn[taken], others[row - taken]) = (row as u32, row as u32);
-            taken += usize::from(weight > 0);
-        }
-        let (drawn, others) = (&mut drawn[..taken], &mut others[..count as usize - taken]);
+        let drawn = &mut rows_where(&weights, 1, |weight| weight > 0);
+        let others = &mut bagging
+            .estimate_every
+            .map_or(Vec::new(), |step| rows_where(&weights, step, |weight| weight == 0));
         let mut criterion =
             Gini::new(self.binning, &self.binned, &self.labels, &weights, classes, random)
                 .randomized(bagging.tried, bagging.extra);
@@ -134,7 +150,9 @@ impl<'a> Soil<'a> {
         };
         while bag.len() < bagging.trees && bag.splits(bag.len()) * 5 <= room {
             job.report(task, bag.len(), bagging.trees);
-            let wave = (bag.len()..bagging.trees.min(bag.len() + WAVE)).into_par_iter();
+            let wave = (bag.len()
+                ..bagging.trees.min(bag.len() + if rows > LEAST_DRAWS { WAVE / 4 } else { WAVE }))
+                .into_par_iter();
             for (member, estimates) in
                 wave.map(|index| self.grow_tree(bagging, job.seed, index)).collect::<Vec<_>>()
             {
@@ -149,8 +167,9 @@ impl<'a> Soil<'a> {
     pub fn choose_min_leaf(&self, bagging: Bagging, job: &Job) -> usize {
         let error = |min_leaf: usize| {
             let pilot = Bagging {
-                trees: 2 * WAVE,
+                trees: PILOT_TREES,
                 bootstrap: true,
+                estimate_every: Some(self.labels.len().div_ceil(PILOT_ROWS)),
                 limits: Limits { min_leaf, ..bagging.limits },
                 ..bagging
             };
@@ -171,6 +190,18 @@ impl<'a> Soil<'a> {
         }
         best.1
     }
+}
+
+/// Of every `step`th row, those whose weight is `wanted`.
+fn rows_where(weights: &[u8], step: usize, wanted: impl Fn(u8) -> bool) -> Vec<u32> {
+    let (mut rows, mut count) = (vec![0; weights.len() / step + 1], 0);
+    for (row, &weight) in (0..).zip(weights).step_by(step) {
+        // Writing every row and keeping some has no branch to mispredict.
+        rows[count] = row;
+        count += usize::from(wanted(weight));
+    }
+    rows.truncate(count);
+    rows
 }
 
 impl OutOfBag {

@@ -37,7 +37,7 @@ pub(crate) fn lower_linked(
         nodes: draft.aligned(&nodes),
         roots: draft.array(&roots),
         node_bytes,
-        values: draft.array(values),
+        values: draft.overread(values),
         scale,
         bias: draft.array(bias),
     };
