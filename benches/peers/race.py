@@ -1,6 +1,7 @@
 """Races Scorelet against its peers and prints the ratios. Start it with `run`."""
 
 import argparse
+import os
 import warnings
 from pathlib import Path
 
@@ -9,7 +10,7 @@ import arm
 import deep_forest
 import scoring
 import training
-from tables import load_tables
+from tables import WORK, load_tables
 
 RACES = {
     "net": scoring.net,
@@ -33,7 +34,9 @@ def main() -> None:
     if unknown := set(arguments.races) - set(RACES):
         parser.error(f"there is no race {unknown.pop()!r}")
     warnings.simplefilter("ignore")
-    tables = load_tables(arguments.data)
+    tables = load_tables(arguments.data and arguments.data.resolve())
+    # Some peers leave files in the current folder.
+    os.chdir(WORK)
     for name in arguments.races or RACES:
         print(f"\n== {name}", flush=True)
         RACES[name](tables)

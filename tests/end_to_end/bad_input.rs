@@ -14,7 +14,17 @@ fn with_line(number: usize, line: &str) -> String {
 
 #[test]
 fn a_bad_table_is_refused_and_the_old_model_survives() {
-    let cases: [(Vec<u8>, &[&str]); 12] = [
+    let cases: [(Vec<u8>, &[&str]); 14] = [
+        (
+            format!("Loans, first quarter\n\n{}", loans(50)).into(),
+            &["line 3 has that name", "delete the lines above"],
+        ),
+        (
+            (table("name,x,status", 50, |row, _| format!("a,{},{}", row % 4, row % 2))
+                + "Total,73,25\n")
+                .into(),
+            &["line 52", "a total"],
+        ),
         ("".into(), &["data.csv is empty"]),
         ("income,status\n".into(), &["data.csv has a header but no rows"]),
         ("income,statsu\n1,a\n".into(), &["no column \"status\"", "did you mean \"statsu\"?"]),

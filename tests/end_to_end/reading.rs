@@ -114,6 +114,14 @@ fn cells_match_in_any_case_and_the_unusual_is_noted() {
 }
 
 #[test]
+fn an_empty_row_is_scored_only_where_it_could_be_an_applicant() {
+    let sandbox = Sandbox::with("data.csv", loans(100) + ",,,,,,,\n  \n");
+    sandbox.write("fields.csv", "income,ratio,years,home,region\n,,,,\n  \n");
+    sandbox.ok(TRAIN);
+    assert_eq!(["data", "fields"].map(|name| sandbox.json(&format!("scorelet predict m.slm {name}.csv"))["rows"].clone()), [100, 1]);
+}
+
+#[test]
 fn rows_without_a_label_are_left_out_and_counted() {
     let csv = table("x,status", 100, |row, _| {
         format!("{},{}", row % 7, ["0", "1", "1.0", "", "NA"][row % 5])

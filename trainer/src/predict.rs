@@ -140,9 +140,9 @@ pub fn predict(
             .take(4 * chunk * rayon::current_num_threads())
             .collect::<Vec<_>>()
     };
-    let (mut current, mut next) = (batch(), batch());
+    let (mut current, mut next, width) = (batch(), batch(), model.field_count());
     let mut summary = Predicted::default();
-    let mut count = read_batch(&mut records, &mut current)?;
+    let mut count = read_batch(&mut records, width, &mut current)?;
     while count > 0 {
         let mut chunks = Ok(Vec::new());
         count = rayon::in_place_scope(|scope| {
@@ -150,7 +150,7 @@ pub fn predict(
                 chunks =
                     current[..count].par_chunks(chunk).map(|chunk| predictor.lines(chunk)).collect()
             });
-            read_batch(&mut records, &mut next)
+            read_batch(&mut records, width, &mut next)
         })?;
         for (lines, part) in chunks? {
             output
@@ -166,10 +166,14 @@ pub fn predict(
     Ok(summary)
 }
 
-fn read_batch(records: &mut Records, batch: &mut [Record]) -> Result<usize> {
+fn read_batch(records: &mut Records, fields: usize, batch: &mut [Record]) -> Result<usize> {
     let mut count = 0;
     while count < batch.len() && records.read(&mut batch[count])? {
-        count += 1;
+        // An empty row is an applicant with only gaps if the table holds nothing but the fields.
+        count += usize::from(
+            !batch[count].is_blank()
+                || (batch[count].len() == fields && records.header.len() == fields),
+        );
     }
     Ok(count)
 }

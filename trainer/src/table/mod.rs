@@ -16,6 +16,8 @@ use serde::Serialize;
 
 /// Boosting sums gradients in 32 bits, which leaves too few per row beyond this.
 const MAX_ROWS: usize = 20_000_000;
+/// What the first cell of a spreadsheet's closing row of sums says.
+const TOTALS: [&str; 5] = ["total", "totals", "grand total", "sum", "average"];
 
 /// How a column's cells are read.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -87,7 +89,7 @@ impl Table {
         let wanted = wanted_columns(&records, options, target)?;
 
         let mut evidence: Vec<_> = wanted.iter().map(|_| Evidence::new()).collect();
-        let (mut labels, mut record) = (Words::new(), Record::default());
+        let (mut labels, mut record, mut total_line) = (Words::new(), Record::default(), None);
         while records.read_sound(&mut record)? {
             if labels.codes.len() == MAX_ROWS {
                 return Err(
@@ -95,12 +97,24 @@ impl Table {
                 );
             }
             labels.add(record.cell(target));
+            total_line = TOTALS
+                .iter()
+                .any(|word| word.eq_ignore_ascii_case(record.cell(0)))
+                .then_some(record.line);
             for ((column, _), evidence) in wanted.iter().zip(&mut evidence) {
                 evidence.add(record.cell(*column), record.line);
             }
         }
         if labels.codes.is_empty() {
             return Err(Error::new(format!("{} has a header but no rows", source.name())));
+        }
+
+        if let (Some(line), [earlier @ .., last @ 1..]) = (total_line, &labels.codes[..])
+            && !earlier.contains(last)
+        {
+            return Err(records
+                .at(line, "this last row looks like a total, and would be a class of its own")
+                .help("delete it"));
         }
 
         let (mut columns, mut places, mut left_out) = (Vec::new(), Vec::new(), Vec::new());

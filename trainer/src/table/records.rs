@@ -79,6 +79,8 @@ pub(crate) struct Records {
     /// The limit is renewed for each record, so that no record can fill the memory.
     reader: csv::Reader<std::io::Take<Box<dyn Read>>>,
     delimiter: u8,
+    /// The first lines, to look for a header in when the first row is not it.
+    start: String,
     pub header: Vec<String>,
 }
 
@@ -100,6 +102,10 @@ impl Record {
 
     pub fn raw_cell(&self, column: usize) -> &str {
         self.cells.get(column).unwrap_or("")
+    }
+
+    pub fn len(&self) -> usize {
+        self.cells.len()
     }
 
     pub fn is_blank(&self) -> bool {
@@ -163,7 +169,7 @@ impl Records {
             .take(1 << 16)
             .read_to_end(&mut start)
             .map_err(|cause| source.unreadable(cause))?;
-        let delimiter = delimiter(&start);
+        let (delimiter, lines) = (delimiter(&start), String::from_utf8_lossy(&start).into_owned());
         let text: Box<dyn Read> = Box::new(Newlines {
             text: Cursor::new(start).chain(text).chain(&b"\n"[..]),
             after_return: false,
@@ -172,6 +178,7 @@ impl Records {
             source: source.clone(),
             reader: reader(text.take(0), delimiter),
             delimiter,
+            start: lines,
             header: Vec::new(),
         };
         records.read_header()?;
@@ -222,8 +229,22 @@ impl Records {
         };
         let found = self.header.iter().position(|column| column == name).or_else(alike);
         found.ok_or_else(|| {
-            Error::new(format!("{} has no column {}", self.name(), quoted(name)))
-                .suggest(name, &self.header)
+            let error = Error::new(format!("{} has no column {}", self.name(), quoted(name)));
+            let names_it = |line: &str| {
+                line.as_bytes().split(|byte| DELIMITERS.contains(byte)).any(|cell| {
+                    cell.trim_ascii() == name.as_bytes() || cell == format!("\"{name}\"").as_bytes()
+                })
+            };
+            match self.start.lines().take(20).position(names_it) {
+                Some(above @ 1..) => error.help(format!(
+                    "line {} has that name; if it is the header, delete the lines above it",
+                    above + 1
+                )),
+                _ => error.suggest(
+                    name,
+                    &self.header.iter().filter(|name| !name.is_empty()).collect::<Vec<_>>(),
+                ),
+            }
         })
     }
 
