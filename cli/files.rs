@@ -2,6 +2,7 @@
 
 use anyhow::{Context, Result, bail};
 use scorelet_runtime::Model;
+use scorelet_trainer::{PrivateKey, PublicKey};
 use std::fs::{self, File};
 use std::io::{BufWriter, Read, Write};
 use std::path::{Path, PathBuf};
@@ -103,9 +104,9 @@ impl Output {
                 output.path.display(),
                 output.folder().display()
             );
-        } else if output.path.is_file() && holds_private_key(&output.path) {
+        } else if output.path.is_file() && holds_key(&output.path) {
             bail!(
-                "{} is a private key, which is never overwritten\n  help: give -o another name",
+                "{} is a key, which is never overwritten\n  help: give -o another name",
                 output.path.display()
             );
         }
@@ -152,9 +153,9 @@ impl Output {
     }
 }
 
-fn holds_private_key(path: &Path) -> bool {
+fn holds_key(path: &Path) -> bool {
     fs::metadata(path).is_ok_and(|file| file.len() < 256)
-        && read_key::<scorelet_trainer::PrivateKey>(path).is_ok()
+        && (read_key::<PrivateKey>(path).is_ok() || read_key::<PublicKey>(path).is_ok())
 }
 
 /// `STEM.slm`, or `STEM-2.slm` and so on where that would replace a different file.

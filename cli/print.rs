@@ -74,6 +74,16 @@ pub fn figure(value: impl Into<Option<f64>>) -> String {
     value.into().map_or("-".into(), |value| format!("{value:.4}"))
 }
 
+/// Warns of each field that was unusual in over one row in a hundred, which can explain poor figures.
+pub fn warn_of_notes(metrics: &Metrics) {
+    for (field, rows) in metrics.noted.iter().filter(|(_, rows)| 100 * **rows > metrics.rows) {
+        warn(&format!(
+            "{field:?} has an unexpected gap or an unknown category in {rows} of the {} rows tested",
+            metrics.rows
+        ));
+    }
+}
+
 /// The paragraphs that report on labelled rows.
 pub fn metrics(metrics: &Metrics) -> Vec<String> {
     let auc =

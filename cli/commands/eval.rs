@@ -21,6 +21,7 @@ impl Eval {
             (ModelFile::read(&self.model)?, Source::path(self.data), Bar::new("scoring"));
         let metrics = evaluate(&file.open()?, &data)?;
         drop(bar);
+        print::warn_of_notes(&metrics);
         let heading = format!("Scored the {} labelled rows of {}:", metrics.rows, data.name());
         printer.result(&metrics, || [vec![heading], print::metrics(&metrics)].concat())
     }

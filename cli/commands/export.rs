@@ -1,8 +1,9 @@
 //! `scorelet export`.
 
 use crate::files::{ModelFile, Output, is_standard_stream, read_key};
-use crate::print::Printer;
+use crate::print::{self, Printer};
 use anyhow::Result;
+use scorelet_runtime::Model;
 use scorelet_trainer::c_header;
 use std::path::{Path, PathBuf};
 
@@ -39,9 +40,15 @@ impl Export {
         let name = self.name.unwrap_or_else(|| {
             self.output.file_stem().unwrap_or_default().to_string_lossy().into_owned()
         });
-        let text = ModelFile::read(&self.model)?.open_with(|file| match self.to {
+        let file = ModelFile::read(&self.model)?;
+        let text = file.open_with(|file| match self.to {
             Target::C => c_header(file, &name, key),
         })?;
+        if key.is_some_and(|key| {
+            file.open_with(|file| Model::open_signed(file, &[key.0], 0)).is_err()
+        }) {
+            print::warn("this key has not signed the model, so only `scorelet_open` will open it");
+        }
         output.write(text.as_bytes())?;
         if is_standard_stream(&self.output) {
             return Ok(());

@@ -1,7 +1,7 @@
 //! `scorelet predict`.
 
 use crate::files::{ModelFile, Output, is_standard_stream};
-use crate::print::Printer;
+use crate::print::{self, Printer};
 use crate::progress::Bar;
 use anyhow::{Result, bail};
 use scorelet_trainer::{Format, Source, predict};
@@ -36,6 +36,12 @@ impl Predict {
             printer.result(&predicted, || {
                 vec![format!("Wrote {} rows to {}.", predicted.rows, self.output.display())]
             })?;
+        }
+        if predicted.noted > 0 {
+            print::warn(&format!(
+                "{} of {} rows were scored with an unexpected gap or an unknown category; see their notes",
+                predicted.noted, predicted.rows
+            ));
         }
         if let Some(first) = predicted.first_failure {
             bail!(

@@ -27,7 +27,7 @@ pub struct Train {
     /// Where to write the model [default: a new file here, named after DATA]
     #[arg(short, long, value_name = "MODEL.slm", value_parser = file_name)]
     output: Option<PathBuf>,
-    /// The share of rows to hold out and test on; 0 trains on all
+    /// The share of rows to hold out and test on, up to 0.9; 0 trains on all
     #[arg(long, value_name = "SHARE", default_value_t = 0.2, allow_negative_numbers = true)]
     holdout: f64,
     /// Train on every row, and test on this table
@@ -101,6 +101,13 @@ impl Train {
         if let Some(output) = &self.output {
             Output::new(output, &inputs)?;
         }
+        if self.test.as_ref().is_some_and(|test| {
+            test.is_file()
+                && self.data.is_file()
+                && same_file::is_same_file(test, &self.data).unwrap_or(false)
+        }) {
+            print::warn("the test table is the training table, so its figures flatter the model");
+        }
         let columns = TableOptions { target: self.target, ignore: self.ignore, types: self.types };
         let test = self.test.as_ref().map(Source::path);
         let options = Options {
@@ -156,6 +163,7 @@ impl Outcome {
             print::warn(&format!("left out column {:?}: {}", left.column, left.reason));
         }
         trained.warnings.iter().for_each(|warning| print::warn(warning));
+        trained.test.iter().for_each(print::warn_of_notes);
         let output = output.map_or_else(|| unused_model_name(stem, &trained.file), Path::to_owned);
         Output::new(&output, &[])?.write(&trained.file)?;
         Ok(Self { output, description: describe(&trained.file)?, trained })
@@ -218,7 +226,7 @@ impl Outcome {
                 .push(format!("{heading}\n{}", table(1, ["", "size", "AUC", "log loss"], rows)));
         }
         if let Some(test) = &trained.test {
-            paragraphs.push(format!("Tested on {} rows that training did not see:", test.rows));
+            paragraphs.push(format!("Results on the {} test rows:", test.rows));
             paragraphs.extend(print::metrics(test));
         } else if let Some(positive) = &description.positive {
             paragraphs.push(format!("The positive class is {positive:?}."));

@@ -14,7 +14,12 @@ fn with_line(number: usize, line: &str) -> String {
 
 #[test]
 fn a_bad_table_is_refused_and_the_old_model_survives() {
-    let cases: [(Vec<u8>, &[&str]); 14] = [
+    let cases: [(Vec<u8>, &[&str]); 15] = [
+        (
+            with_line(9, "1,2024-01-01,5,0.5,2,Own,EU,\"bad\n2,2024-01-01,5,0.5,2,Own,EU,bad\"")
+                .into(),
+            &["line 9", "quote"],
+        ),
         (
             format!("Loans, first quarter\n\n{}", loans(50)).into(),
             &["line 3 has that name", "delete the lines above"],

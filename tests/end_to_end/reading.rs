@@ -122,6 +122,51 @@ fn an_empty_row_is_scored_only_where_it_could_be_an_applicant() {
 }
 
 #[test]
+fn a_quoted_cell_may_hold_lines_and_commas() {
+    let csv = table("note,x,status", 100, |row, _| {
+        format!("\"Called\nyes, then no, twice\n1,2,3\",{},{}", row % 2, row % 2)
+    });
+    assert_eq!(Sandbox::with("data.csv", csv).json(TRAIN)["test"]["rows"], 20);
+}
+
+#[test]
+fn a_code_for_unknown_does_not_flatten_a_field() {
+    for code in ["inf", "999999999"] {
+        let csv = table("x,status", 1_000, |row, dice| match dice.below(100) {
+            x if row % 40 > 0 => format!("{x},{}", u8::from(x > 50)),
+            x => format!("{code},{}", x % 2),
+        });
+        assert!(
+            Sandbox::with("data.csv", csv).json(TRAIN)["test"]["auc"].as_f64().unwrap() > 0.95,
+            "{code}"
+        );
+    }
+}
+
+#[test]
+fn customers_with_many_rows_are_still_not_stored() {
+    let csv = table("contact,Customer Name,branch_id,status", 800, |row, dice| {
+        format!("c{0}@example.com,person {0},b{1},{2}", row / 20, dice.below(30), dice.below(2))
+    });
+    assert_eq!(types(&Sandbox::with("data.csv", csv).json(TRAIN)), "branch_id:category ");
+}
+
+#[test]
+fn a_field_that_is_unusual_throughout_is_warned_of() {
+    let sandbox = Sandbox::with("data.csv", loans(300));
+    sandbox.ok(TRAIN);
+    sandbox.write("new.csv", loans(300).replace("Rent", "Let"));
+    let renters = loans(300).matches("Rent").count();
+    assert_eq!(sandbox.json("scorelet eval m.slm new.csv")["noted"], json!({"home": renters}));
+    for command in ["eval m.slm new.csv", "predict m.slm new.csv -o out.csv"] {
+        assert!(
+            sandbox.ok(&format!("scorelet {command} 2>&1")).contains(&format!("{renters} of ")),
+            "{command}"
+        );
+    }
+}
+
+#[test]
 fn rows_without_a_label_are_left_out_and_counted() {
     let csv = table("x,status", 100, |row, _| {
         format!("{},{}", row % 7, ["0", "1", "1.0", "", "NA"][row % 5])

@@ -4,8 +4,8 @@ use crate::error::{Error, Result, listed, quoted};
 use crate::metrics::Metrics;
 use crate::table::{Record, Records, Source, is_gap, label_key, not_a_number};
 use rayon::prelude::*;
-use scorelet_runtime::{Field, Model};
-use std::collections::HashMap;
+use scorelet_runtime::{Field, Model, Notes};
+use std::collections::{BTreeMap, HashMap};
 
 /// A model's fields, each with its column in one table.
 pub(crate) struct Applicants<'a> {
@@ -66,6 +66,41 @@ pub(crate) fn score(model: &Model, rows: &[f32]) -> Result<Vec<f32>> {
     Ok(probabilities)
 }
 
+/// A model's results on labelled rows, gathered a part at a time.
+#[derive(Default)]
+pub(crate) struct Tally {
+    pub labels: Vec<u16>,
+    probabilities: Vec<f32>,
+    noted: BTreeMap<String, usize>,
+}
+
+impl Tally {
+    pub fn score(&mut self, model: &Model, rows: &[f32]) -> Result<()> {
+        self.probabilities.extend(score(model, rows)?);
+        for field in model.fields() {
+            let values = rows.iter().skip(field.index()).step_by(model.field_count());
+            let count = values.filter(|&&value| field.notes(value) != Notes::default()).count();
+            if count > 0 {
+                *self.noted.entry(field.name().to_owned()).or_default() += count;
+            }
+        }
+        Ok(())
+    }
+
+    pub fn metrics(self, model: &Model) -> Metrics {
+        let (names, positive): (Vec<&str>, _) = (model.classes().collect(), model.about().positive);
+        Metrics {
+            noted: self.noted,
+            ..Metrics::new(
+                &self.probabilities,
+                &self.labels,
+                &names,
+                positive.map(|class| class as usize),
+            )
+        }
+    }
+}
+
 /// Scores a table that has the model's target column, and measures the result. Rows with no label
 /// are left out.
 ///
@@ -78,11 +113,11 @@ pub fn evaluate(model: &Model, source: &Source) -> Result<Metrics> {
         (Applicants::new(model, &records)?, records.column(model.about().target)?);
     let classes: HashMap<String, u16> = model.classes().map(label_key).zip(0..).collect();
     let (mut record, mut rows) = (Record::default(), Vec::new());
-    let (mut labels, mut probabilities) = (Vec::new(), Vec::new());
+    let mut tally = Tally::default();
     while records.read_sound(&mut record)? {
         let label = record.cell(target);
         match classes.get(&label_key(label)) {
-            Some(&class) => labels.push(class),
+            Some(&class) => tally.labels.push(class),
             None if is_gap(label) => continue,
             None => {
                 let known = listed(model.classes().collect::<Vec<_>>().into_iter());
@@ -98,12 +133,12 @@ pub fn evaluate(model: &Model, source: &Source) -> Result<Metrics> {
         }
         applicants.append(&records, &record, &mut rows)?;
         if rows.len() >= 1 << 20 {
-            probabilities.extend(score(model, &std::mem::take(&mut rows))?);
+            tally.score(model, &std::mem::take(&mut rows))?;
         }
     }
-    probabilities.extend(score(model, &rows)?);
-    if labels.is_empty() {
+    tally.score(model, &rows)?;
+    if tally.labels.is_empty() {
         return Err(Error::new(format!("{} has no row with a label", source.name())));
     }
-    Ok(Metrics::of_model(model, &probabilities, &labels))
+    Ok(tally.metrics(model))
 }

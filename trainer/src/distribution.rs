@@ -8,8 +8,10 @@ use rayon::prelude::*;
 const ENOUGH_ROWS: usize = 200_000;
 /// Values are clamped to this, so that their differences and slopes stay finite.
 const LARGEST: f32 = 1e30;
+/// Values lie far beyond the rest at this many interquartile ranges from the middle half.
+const FAR: f32 = 200.0;
 
-/// Each distinct value, ascending, with its number of rows. Gaps are left out.
+/// Each distinct value, ascending, with its number of rows. Gaps and infinities are left out.
 pub(crate) struct Distribution {
     runs: Vec<(f32, usize)>,
     rows: usize,
@@ -40,7 +42,7 @@ impl Distribution {
     fn new(values: impl Iterator<Item = f32>) -> Self {
         // Flipping a negative float's other bits orders floats as integers, which sort faster.
         let flip = |bits: i32| bits ^ ((bits >> 31) & i32::MAX);
-        let present = values.filter(|value| !value.is_nan());
+        let present = values.filter(|value| value.is_finite());
         let mut keys: Vec<i32> = present
             .map(|value| flip((value.clamp(-LARGEST, LARGEST) + 0.0).to_bits() as i32))
             .collect();
@@ -105,14 +107,16 @@ impl Distribution {
         (0..8).fold(self.rows as f64 / parts as f64, |cap, _| capped(cap))
     }
 
-    /// Up to `segments + 1` ascending quantiles. The ends lie a few rows inside the extremes.
+    /// Up to `segments + 1` ascending quantiles. The ends lie a few rows inside the extremes. A single
+    /// segment gets another at either end for any values that lie far beyond the rest.
     pub fn knots(&self, segments: usize) -> Vec<f32> {
         if self.runs.is_empty() {
             return vec![0.0];
         }
         let margin = (MIN_ROWS - 1).min(self.rows / 10);
-        let [first, median, last] =
-            [margin, self.rows / 2, self.rows - 1 - margin].map(|rank| self.run_at(rank));
+        let ranks =
+            [margin, self.rows / 4, self.rows / 2, self.rows * 3 / 4, self.rows - 1 - margin];
+        let [first, lower, median, upper, last] = ranks.map(|rank| self.run_at(rank));
         let cap = self.rows as f64 / segments as f64;
         let weight = |run: usize| cap.min(self.runs[run].1 as f64);
         let step = (first..=last).map(weight).sum::<f64>() / segments as f64;
@@ -125,6 +129,16 @@ impl Distribution {
             {
                 runs.push(run);
             }
+        }
+        if segments == 1 && lower < upper {
+            // A code such as 999999999 would squeeze every real value into one point.
+            let reach = FAR * (self.runs[upper].0 - self.runs[lower].0);
+            runs.push(
+                first.max(self.runs.partition_point(|run| run.0 < self.runs[lower].0 - reach)),
+            );
+            runs.push(
+                last.min(self.runs.partition_point(|run| run.0 <= self.runs[upper].0 + reach) - 1),
+            );
         }
         runs.push(last);
         let mut knots: Vec<f32> = runs.into_iter().map(|run| self.stand_in(run, median)).collect();

@@ -72,7 +72,7 @@ impl Code {
                     Numbers::Piecewise => 8,
                 });
                 let segments = (knots.len() - 1).max(1);
-                let ramps = if numbers == Numbers::Piecewise { segments } else { 1 };
+                let ramps = if numbers == Numbers::Quantile { 1 } else { segments };
                 (knots, ramps as f32 / segments as f32, Basis::Ramps(ramps))
             }
         };

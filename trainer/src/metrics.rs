@@ -2,6 +2,7 @@
 
 use scorelet_runtime::most_likely;
 use serde::Serialize;
+use std::collections::BTreeMap;
 
 /// The rates of one class against the rest, or their mean over classes. A rate with nothing to
 /// divide by is 0.
@@ -56,6 +57,8 @@ pub struct Metrics {
     pub weighted_average: Rates,
     /// Row counts, by true class and then by predicted class.
     pub confusion: Vec<Vec<usize>>,
+    /// For each field that had any, its rows with an unexpected gap or an unknown category.
+    pub noted: BTreeMap<String, usize>,
 }
 
 fn ratio(part: usize, whole: usize) -> f64 {
@@ -177,17 +180,8 @@ impl Metrics {
             weighted_average: average(&|class| classes[class].rows),
             classes,
             confusion,
+            noted: BTreeMap::new(),
         }
-    }
-
-    /// The metrics of a model's probabilities.
-    pub(crate) fn of_model(
-        model: &scorelet_runtime::Model,
-        probabilities: &[f32],
-        labels: &[u16],
-    ) -> Self {
-        let names: Vec<&str> = model.classes().collect();
-        Self::new(probabilities, labels, &names, model.about().positive.map(|class| class as usize))
     }
 }
 

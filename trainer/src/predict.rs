@@ -19,6 +19,8 @@ pub struct Predicted {
     pub rows: usize,
     /// Those of them that could not be scored.
     pub failed: usize,
+    /// Those that were scored with a note.
+    pub noted: usize,
     /// The place and cause of the first failure.
     pub first_failure: Option<String>,
 }
@@ -82,6 +84,7 @@ impl Predictor<'_> {
                 kept.chain(results).chain([Cell::Text(&notes)]),
                 &mut text,
             );
+            summary.noted += usize::from(fault.is_none() && !notes.is_empty());
             if fault.is_some() {
                 summary.failed += 1;
                 summary.first_failure.get_or_insert_with(|| format!("{}, {notes}", self.source));
@@ -158,6 +161,7 @@ pub fn predict(
                 .map_err(unwritable)?;
             summary.rows += part.rows;
             summary.failed += part.failed;
+            summary.noted += part.noted;
             summary.first_failure = summary.first_failure.or(part.first_failure);
         }
         std::mem::swap(&mut current, &mut next);

@@ -3,7 +3,7 @@
 use crate::draft::Draft;
 use crate::error::{Error, Result};
 use crate::sample::Data;
-use crate::table::{Cells, Column, LeftOut, Table, Words};
+use crate::table::{Cells, Column, LeftOut, Table, Words, names_people};
 use rayon::prelude::*;
 use scorelet_runtime::Pipeline;
 
@@ -11,6 +11,8 @@ use scorelet_runtime::Pipeline;
 pub(crate) const MIN_ROWS: usize = 5;
 /// The most categories that a field stores. Rarer ones are "other".
 const MAX_CATEGORIES: usize = 1_000;
+/// A column named `phone` with no more values than this says what kind, not whose.
+const FEW_CATEGORIES: usize = 10;
 
 /// One input of a model.
 #[derive(Clone, Default)]
@@ -88,12 +90,24 @@ fn field(column: &Column, training: &[u32]) -> std::result::Result<Field, &'stat
             if 2 * stored < training.len() - gaps && !column.forced {
                 return Err("most of its values are too rare to store");
             }
+            // Monthly rows repeat each customer often enough to be stored.
+            let is_email =
+                |name: &String| name.split_once('@').is_some_and(|(_, host)| host.contains('.'));
+            let is_personal = categories.names.iter().any(is_email)
+                || (categories.names.len() > FEW_CATEGORIES && names_people(&column.name));
+            if is_personal && !column.forced {
+                return Err("it is an identifier");
+            }
             (gaps, categories.names.len() > 1 || stored + gaps < training.len(), Some(categories))
         }
     };
     let expects_gaps = gaps >= MIN_ROWS;
     if !(varies || expects_gaps || column.forced) {
-        return Err("it has only one value");
+        return Err(if categories.is_some() {
+            "it has only one value"
+        } else {
+            "it has only one value, to 7 digits"
+        });
     }
     Ok(Field { name: column.name.clone(), expects_gaps, categories })
 }

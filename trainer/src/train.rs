@@ -1,6 +1,6 @@
 //! From a table to a model file and its figures.
 
-use crate::applicants::{evaluate, score};
+use crate::applicants::{Tally, evaluate};
 use crate::budget::{Shrinking, fit_within};
 use crate::draft::Draft;
 use crate::error::{Error, Result, counted, listed, quoted};
@@ -121,7 +121,10 @@ pub fn train(given: impl Borrow<Table>, options: &Options) -> Result<Trained> {
     let test = match &test_table {
         Some(test) => Some(evaluate(&model, test)?),
         None if held_out.len() > 0 => {
-            Some(Metrics::of_model(&model, &score(&model, &held_out.values())?, &held_out.labels()))
+            let mut tally = Tally::default();
+            tally.labels = held_out.labels();
+            tally.score(&model, &held_out.values())?;
+            Some(tally.metrics(&model))
         }
         None => None,
     };

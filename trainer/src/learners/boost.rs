@@ -280,7 +280,7 @@ impl Fitted for Boosted {
     }
 
     fn summary(&self, rounds: usize) -> String {
-        let leaves = self.trees(rounds).map(|tree| tree.splits.len() + 1).max().unwrap_or(1);
+        let leaves = self.trees(rounds).map(|tree| tree.splits.len() + 1).fold(2, usize::max);
         format!("{} of up to {leaves} leaves", counted(rounds * self.trees.len(), "boosted tree"))
     }
 }

@@ -96,7 +96,8 @@ impl Method for Mlp {
             job,
             "training",
         )?;
-        let summary = format!("{} network, {}", shape(&self.hidden), counted(epochs, "epoch"));
+        let summary =
+            format!("network of {} units, {}", shape(&self.hidden), counted(epochs, "epoch"));
         Ok(Box::new(Layers {
             encoding,
             layers: network.layers.iter().map(Layer::folded).collect(),

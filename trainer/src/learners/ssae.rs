@@ -72,7 +72,7 @@ impl Method for SsaeLda {
         Ok(Box::new(Layers::new(
             encoding,
             layers,
-            format!("{} sparse autoencoder with LDA", shape(&self.hidden)),
+            format!("sparse autoencoder of {} units, with LDA", shape(&self.hidden)),
         )))
     }
 

@@ -139,6 +139,30 @@ fn words(name: &str) -> Vec<String> {
         .collect()
 }
 
+/// Whether a column's name says that its words tell people apart.
+pub(crate) fn names_people(name: &str) -> bool {
+    const CONTACT: [&str; 9] =
+        ["email", "mail", "phone", "mobile", "address", "surname", "ssn", "iban", "passport"];
+    const WHOSE: [&str; 12] = [
+        "customer",
+        "cust",
+        "client",
+        "account",
+        "applicant",
+        "borrower",
+        "member",
+        "user",
+        "person",
+        "first",
+        "last",
+        "full",
+    ];
+    const WHAT: [&str; 5] = ["id", "name", "no", "number", "ref"];
+    let words = words(name);
+    let has = |list: &[&str]| words.iter().any(|word| list.contains(&word.as_str()));
+    has(&CONTACT) || (has(&WHAT) && (words.len() == 1 || has(&WHOSE)))
+}
+
 fn is_formatted_number(cell: &str) -> bool {
     let digits =
         cell.trim_matches(|letter: char| "$€£¥₹%()+-−".contains(letter) || letter.is_whitespace());

@@ -5,6 +5,7 @@ mod labels;
 mod records;
 mod words;
 
+pub(crate) use infer::names_people;
 pub(crate) use labels::{Labels, is_gap, label_key};
 pub use records::Source;
 pub(crate) use records::{Record, Records};
@@ -109,7 +110,7 @@ impl Table {
             return Err(Error::new(format!("{} has a header but no rows", source.name())));
         }
 
-        if let (Some(line), [earlier @ .., last @ 1..]) = (total_line, &labels.codes[..])
+        if let (Some(line), [earlier @ .., last @ (1..)]) = (total_line, &labels.codes[..])
             && !earlier.contains(last)
         {
             return Err(records

@@ -8,6 +8,8 @@ use std::sync::Arc;
 
 const MAX_COLUMNS: usize = 16_384;
 const MAX_RECORD_BYTES: u64 = 16 << 20;
+const UNCLOSED: &str =
+    "a quote that opens here is not closed, so the rows after it fall into one cell";
 const DELIMITERS: [u8; 4] = *b"|\t;,";
 
 /// Where a table comes from.
@@ -77,7 +79,7 @@ impl Source {
 pub(crate) struct Records {
     source: Source,
     /// The limit is renewed for each record, so that no record can fill the memory.
-    reader: csv::Reader<std::io::Take<Box<dyn Read>>>,
+    reader: csv::Reader<std::io::Take<Newlines<Box<dyn Read>>>>,
     delimiter: u8,
     /// The first lines, to look for a header in when the first row is not it.
     start: String,
@@ -117,11 +119,13 @@ impl Record {
 struct Newlines<R> {
     text: R,
     after_return: bool,
+    ended: bool,
 }
 
 impl<R: Read> Read for Newlines<R> {
     fn read(&mut self, buffer: &mut [u8]) -> std::io::Result<usize> {
         let length = self.text.read(buffer)?;
+        self.ended |= length == 0;
         if !self.after_return && !buffer[..length].contains(&b'\r') {
             return Ok(length);
         }
@@ -170,10 +174,8 @@ impl Records {
             .read_to_end(&mut start)
             .map_err(|cause| source.unreadable(cause))?;
         let (delimiter, lines) = (delimiter(&start), String::from_utf8_lossy(&start).into_owned());
-        let text: Box<dyn Read> = Box::new(Newlines {
-            text: Cursor::new(start).chain(text).chain(&b"\n"[..]),
-            after_return: false,
-        });
+        let text: Box<dyn Read> = Box::new(Cursor::new(start).chain(text).chain(&b"\n"[..]));
+        let text = Newlines { text, after_return: false, ended: false };
         let mut records = Self {
             source: source.clone(),
             reader: reader(text.take(0), delimiter),
@@ -261,6 +263,10 @@ impl Records {
                 .at(earliest, "the row is longer than the limit of 16 MiB")
                 .help("look for a quote that is never closed"));
         }
+        // A line break was added to the text, so only a row inside quotes runs into its end.
+        if matches!(read, Ok(true)) && self.reader.get_ref().get_ref().ended {
+            return Err(self.at(record.line, UNCLOSED));
+        }
         read.map_err(|error| match error.into_kind() {
             csv::ErrorKind::Io(cause) => self.source.unreadable(cause),
             _ => self
@@ -273,20 +279,24 @@ impl Records {
     pub fn read(&mut self, record: &mut Record) -> Result<bool> {
         let more = self.read_cells(record)?;
         let (found, expected) = (record.cells.len(), self.header.len());
-        let holds_a_row = |cell: &str| {
-            cell.lines().skip(1).any(|line| {
-                expected > 1
-                    && line.bytes().filter(|&byte| byte == self.delimiter).count() == expected - 1
-            })
+        // Two stray quotes close each other. What lies between them has the header's delimiters, and
+        // unlike prose, no space after them.
+        let delimiters = |line: &str| {
+            line.as_bytes()
+                .windows(2)
+                .filter(|pair| pair[0] == self.delimiter && pair[1] != b' ')
+                .count()
         };
+        let holds_a_row =
+            |cell: &str| cell.lines().skip(1).any(|line| delimiters(line) == expected - 1);
+        if record.spans_lines && expected > 3 && record.cells.iter().any(holds_a_row) {
+            return Err(self.at(record.line, UNCLOSED));
+        }
         let surplus_is_empty =
             || record.cells.iter().skip(expected).all(|cell| cell.trim_ascii().is_empty());
-        record.fault = if record.spans_lines && record.cells.iter().any(holds_a_row) {
-            Some(
-                "a quote that opens here is not closed, so the rows after it fall into one cell"
-                    .into(),
-            )
-        } else if found == expected || record.is_blank() || (found > expected && surplus_is_empty())
+        record.fault = if found == expected
+            || record.is_blank()
+            || (found > expected && surplus_is_empty())
         {
             None
         } else {
