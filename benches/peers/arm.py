@@ -6,7 +6,7 @@ from typing import Any
 
 import emlearn
 import numpy as np
-from ours import BOOST_300, FOREST_100, NET, train
+from ours import BINARY, BOOST_300, FOREST_100, NET, train
 from scoring import ADAPTERS, FIELDS, sigmoid_net
 from sklearn.ensemble import RandomForestClassifier
 from sklearn.preprocessing import minmax_scale
@@ -33,7 +33,9 @@ def shell(command: str) -> str:
 
 
 def package(target: str, features: str) -> None:
-    shell(f"'{ROOT}/ffi/package' sl --target {target} --features '{features}'")
+    # This mangling keeps the names that tell the stages' code apart.
+    flags = "RUSTFLAGS=-Csymbol-mangling-version=v0"
+    shell(f"{flags} '{ROOT}/ffi/package' sl --target {target} --features '{features}'")
 
 
 def code_bytes(calls: list[str]) -> int:
@@ -102,7 +104,18 @@ def footprint(tables: Tables) -> None:
         print(f"  opening and scoring with [{features}]: {code_bytes(SCORING)}")
     for call in ["set_category", "set_text", "open_signed"]:
         print(f"  {call} adds {code_bytes([*SCORING, call]) - code_bytes(SCORING)}")
+    # In the order in which `stages::run` enters them.
+    for number, stage in enumerate(["curve", "lookup", "dense", "bins", "grove", "trees"]):
+        line = shell(f"arm-none-eabi-nm -CS a.out | grep 'enter.*stages::run.*closure#{number}'")
+        print(f"  running {stage}: {int(line.split()[1], 16)}")
     print("(instructions, stack bytes) on the Cortex-M4")
+    path = train(tables["taiwan"], SMALL)["output"]
+    shell(
+        f"rm -f key key.pub; '{BINARY}' keygen -o key; '{BINARY}' sign '{path}' --key key -o s.slm"
+    )
+    shell(f"'{BINARY}' export s.slm --to c --key key.pub -o signed.h")
+    shell(f"{M4} -O2 -I. -Isl/include '{ADAPTERS}/extras_m4.c' sl/lib/libscorelet.a {BARE_METAL}")
+    print(f"  {meter(np.zeros(0, np.float32))}")
     for model in ["logistic", NET, "mlp", SMALL, BOOST_300, FOREST_100, "auto"]:
         trained, costs = ours_on_m4(tables["taiwan"], model, "dense,trees")
         stages = ", ".join(dict.fromkeys(stage["stage"] for stage in trained["stages"]))

@@ -82,7 +82,7 @@ def million(tables: Tables) -> None:
     frame.to_csv(table.train, index=False)
     boost(table, 3)
     print("peak memory and wall time of the whole command")
-    for model in [BOOST, "boost", "forest", "deep-forest", "mlp", "auto"]:
+    for model in [BOOST, "forest", "deep-forest", "auto"]:
         command = ["/usr/bin/time", "-f", "%M %e", BINARY, *train_arguments(table, model)]
         done = subprocess.run(list(map(str, command)), capture_output=True, text=True, check=True)
         kibibytes, seconds = done.stderr.split()[-2:]

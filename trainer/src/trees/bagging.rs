@@ -127,6 +127,8 @@ impl<'a> Soil<'a> {
             };
             member.leaves.push(row);
         }
+        member.tree.splits.shrink_to_fit();
+        member.shares.shrink_to_fit();
         let ranges = if others.is_empty() {
             Vec::new()
         } else {
