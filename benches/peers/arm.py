@@ -24,6 +24,7 @@ BOARD = (
     "-semihosting-config enable=on,target=native -icount shift=7 -kernel firmware.elf"
 )
 SMALL = "boost trees=6 leaves=6 rate=0.5 features=1 bins=16"
+LARGER = "boost trees=8 leaves=6 rate=0.5 features=1 bins=32"
 SCORING = ["open", "get_info", "set_number", "score", "score_batch", "self_test"]
 
 
@@ -84,9 +85,11 @@ def cortex_m4(tables: Tables) -> None:
     rows, test = scaled[: len(rows)], scaled[len(rows) :]
     whole_rows, whole_test = (np.round(part * 32767) for part in (rows, test))
     forest = RandomForestClassifier(100, max_depth=10, random_state=0).fit(whole_rows, labels)
+    peer_forest = emlearn_on_m4(forest, "inline", whole_test)
     races = [
         (NET, "dense", "net", emlearn_on_m4(sigmoid_net(rows, labels), "loadable", test)),
-        (SMALL, "trees", "forest", emlearn_on_m4(forest, "inline", whole_test)),
+        (SMALL, "trees", "forest", peer_forest),
+        (LARGER, "trees", "forest", peer_forest),
     ]
     for model, features, kind, (peer_instructions, peer_flash) in races:
         trained, costs = ours_on_m4(table, model, features)

@@ -62,52 +62,37 @@ impl<'a> Trees<'a> {
         self.group.split_bytes() + tree * (usize::from(self.group.splits) + 1) * self.leaf_bytes
     }
 
-    /// The leaf at `place` among all of the group's.
-    ///
-    /// # Safety
-    /// There must be such a leaf.
-    #[inline(always)]
-    unsafe fn leaf(self, place: usize) -> u32 {
-        // SAFETY: the leaf lies in the group, and a second byte at worst in what follows it.
-        let bytes = unsafe {
-            self.data
-                .as_ptr()
-                .add(self.leaves(0) + place * self.leaf_bytes)
-                .cast::<u16>()
-                .read_unaligned()
-        };
-        u32::from(bytes) & ((1 << (8 * self.leaf_bytes)) - 1)
-    }
-
     /// Follows one row down each tree.
     #[inline(always)]
     pub fn walk(self, bins: &[u8]) -> u32 {
-        let mut sum = 0;
-        for tree in 0..self.count() {
+        let (count, mut sum) = (self.count(), 0);
+        let (mut root, mut leaves) =
+            (self.data.as_ptr(), self.data.as_ptr().wrapping_add(self.leaves(0)));
+        let end = root.wrapping_add(count);
+        while root < end {
             let (mut leaf, mut split) = (0, 0);
-            loop {
-                let at = self.offset(tree, split);
-                // SAFETY: opening checked that `next` leads to a later split of the tree, and that
-                // every column is one of the stage's bytes.
-                let (bin, threshold, next) = unsafe {
-                    let bin = *bins.get_unchecked(usize::from(self.byte(at)));
-                    (bin, self.byte(at + self.count()), self.byte(at + 3 * self.count()))
-                };
-                if bin > threshold {
-                    split += 1;
-                    leaf = split;
-                    if next & Group::MOVED_SPLITS == 0 {
-                        break;
-                    }
-                } else {
-                    split = usize::from(next & !Group::MOVED_SPLITS);
-                    if split == 0 {
-                        break;
+            // SAFETY: opening checked that `next` leads to a later split of the tree, and that every
+            // column is one of the stage's bytes. A leaf's number is 0 or one more than a split's.
+            unsafe {
+                loop {
+                    let at = root.add(4 * count * split);
+                    let next = *at.add(3 * count);
+                    if *bins.get_unchecked(usize::from(*at)) > *at.add(count) {
+                        split += 1;
+                        leaf = split;
+                        if next & Group::MOVED_SPLITS == 0 {
+                            break;
+                        }
+                    } else {
+                        split = usize::from(next & !Group::MOVED_SPLITS);
+                        if split == 0 {
+                            break;
+                        }
                     }
                 }
+                sum += read_leaf(leaves, leaf, self.leaf_bytes);
+                (root, leaves) = (root.add(1), leaves.add(self.leaves(1) - self.leaves(0)));
             }
-            // SAFETY: a leaf's number is 0 or one more than a split's.
-            sum += unsafe { self.leaf(tree * (usize::from(self.group.splits) + 1) + leaf) };
         }
         sum
     }
@@ -186,14 +171,14 @@ impl<'a> Trees<'a> {
         let mut places = [0; Group::MAX_TREES];
         (low + firsts).store_slice(&mut places[..32]);
         (high + firsts + 32 * stride).store_slice(&mut places[32..]);
-        let mut sum = 0;
+        let (first, mut sum) = (self.data.as_ptr().wrapping_add(self.leaves(0)), 0);
         // Each width gets a loop of its own, in which it is a constant.
         for leaf_bytes in [1, 2] {
             if self.leaf_bytes == leaf_bytes {
                 let (eights, rest) = places[..self.count()].as_chunks::<8>();
                 let mut add = |place: u16| {
                     // SAFETY: a leaf's number is 0 or one more than a split's.
-                    sum += unsafe { Self { leaf_bytes, ..self }.leaf(opaque(place.into())) }
+                    sum += unsafe { read_leaf(first, opaque(place.into()), leaf_bytes) }
                 };
                 for places in eights {
                     for &place in places {
@@ -284,4 +269,15 @@ impl<'a> Trees<'a> {
 unsafe fn load<S: Simd>(simd: S, bytes: *const u8) -> u8x64<S> {
     // SAFETY: the caller's promise.
     u8x64::from_slice(simd, unsafe { core::slice::from_raw_parts(bytes, 64) })
+}
+
+/// The leaf at `place` among those from `first` on.
+///
+/// # Safety
+/// The leaf must lie in a group, so that a second byte can be read even if it has only one.
+#[inline(always)]
+unsafe fn read_leaf(first: *const u8, place: usize, leaf_bytes: usize) -> u32 {
+    // SAFETY: the caller's promise.
+    let bytes = unsafe { first.add(place * leaf_bytes).cast::<u16>().read_unaligned() };
+    u32::from(bytes) & ((1 << (8 * leaf_bytes)) - 1)
 }

@@ -3,12 +3,13 @@
 mod infer;
 mod labels;
 mod records;
+mod source;
 mod words;
 
 pub(crate) use infer::names_people;
 pub(crate) use labels::{Labels, is_gap, label_key};
-pub use records::Source;
 pub(crate) use records::{Record, Records};
+pub use source::Source;
 pub(crate) use words::Words;
 
 use crate::error::{Error, Result, quoted};

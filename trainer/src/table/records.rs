@@ -1,79 +1,15 @@
 //! Delimited text as a header and a stream of records. Every command reads tables through this.
 
+use super::source::{Newlines, Source};
 use crate::error::{Error, Result, counted, quoted};
 use std::collections::HashSet;
 use std::io::{Cursor, Read};
-use std::path::PathBuf;
-use std::sync::Arc;
 
 const MAX_COLUMNS: usize = 16_384;
 const MAX_RECORD_BYTES: u64 = 16 << 20;
 const UNCLOSED: &str =
     "a quote that opens here is not closed, so the rows after it fall into one cell";
 const DELIMITERS: [u8; 4] = *b"|\t;,";
-
-/// Where a table comes from.
-#[derive(Clone)]
-pub struct Source {
-    name: String,
-    origin: Origin,
-}
-
-#[derive(Clone)]
-enum Origin {
-    File(PathBuf),
-    Memory(Arc<[u8]>),
-    StandardInput,
-}
-
-impl Source {
-    /// A file, or standard input if the path is `-`.
-    pub fn path(path: impl Into<PathBuf>) -> Self {
-        match path.into() {
-            path if path.as_os_str() == "-" => {
-                Self { name: "standard input".into(), origin: Origin::StandardInput }
-            }
-            path => Self { name: path.display().to_string(), origin: Origin::File(path) },
-        }
-    }
-
-    /// Bytes in memory, with a name for messages.
-    pub fn memory(name: impl Into<String>, bytes: impl Into<Vec<u8>>) -> Self {
-        Self { name: name.into(), origin: Origin::Memory(bytes.into().into()) }
-    }
-
-    /// What messages call it.
-    pub fn name(&self) -> &str {
-        &self.name
-    }
-
-    fn unreadable(&self, cause: std::io::Error) -> Error {
-        Error::io(format!("cannot read {}", self.name), cause)
-    }
-
-    fn open(&self) -> Result<Box<dyn Read>> {
-        Ok(match &self.origin {
-            Origin::File(path) => {
-                Box::new(std::fs::File::open(path).map_err(|cause| self.unreadable(cause))?)
-            }
-            Origin::Memory(bytes) => Box::new(Cursor::new(bytes.clone())),
-            Origin::StandardInput => Box::new(std::io::stdin()),
-        })
-    }
-
-    /// The same table in a form that can be read twice, which a pipe cannot.
-    pub(crate) fn repeatable(&self) -> Result<Self> {
-        match &self.origin {
-            Origin::File(path) if path.is_file() => Ok(self.clone()),
-            Origin::Memory(_) => Ok(self.clone()),
-            _ => {
-                let mut bytes = Vec::new();
-                self.open()?.read_to_end(&mut bytes).map_err(|cause| self.unreadable(cause))?;
-                Ok(Self::memory(&self.name, bytes))
-            }
-        }
-    }
-}
 
 /// A table being read.
 pub(crate) struct Records {
@@ -115,31 +51,6 @@ impl Record {
     }
 }
 
-/// Turns every line ending into `\n`, the only one that the parser counts lines by.
-struct Newlines<R> {
-    text: R,
-    after_return: bool,
-    ended: bool,
-}
-
-impl<R: Read> Read for Newlines<R> {
-    fn read(&mut self, buffer: &mut [u8]) -> std::io::Result<usize> {
-        let length = self.text.read(buffer)?;
-        self.ended |= length == 0;
-        if !self.after_return && !buffer[..length].contains(&b'\r') {
-            return Ok(length);
-        }
-        let mut kept = 0;
-        for index in 0..length {
-            let byte = buffer[index];
-            buffer[kept] = if byte == b'\r' { b'\n' } else { byte };
-            kept += usize::from(!(self.after_return && byte == b'\n'));
-            self.after_return = byte == b'\r';
-        }
-        if kept == 0 && length > 0 { self.read(buffer) } else { Ok(kept) }
-    }
-}
-
 fn reader<R: Read>(input: R, delimiter: u8) -> csv::Reader<R> {
     let mut builder = csv::ReaderBuilder::new();
     builder
@@ -175,7 +86,7 @@ impl Records {
             .map_err(|cause| source.unreadable(cause))?;
         let (delimiter, lines) = (delimiter(&start), String::from_utf8_lossy(&start).into_owned());
         let text: Box<dyn Read> = Box::new(Cursor::new(start).chain(text).chain(&b"\n"[..]));
-        let text = Newlines { text, after_return: false, ended: false };
+        let text = Newlines::new(text);
         let mut records = Self {
             source: source.clone(),
             reader: reader(text.take(0), delimiter),

@@ -109,6 +109,8 @@ pub(crate) struct Leaf<S> {
     pub rows: Range<usize>,
     pub summary: S,
     depth: usize,
+    /// The fewest rows a side that the criterion is asked for.
+    asked: usize,
 }
 
 /// Grows a tree on `rows`, which it sorts by leaf.
@@ -119,8 +121,12 @@ pub(crate) fn grow<C: Criterion>(
     rows: &mut [u32],
     limits: Limits,
 ) -> (Tree, Vec<Leaf<C::Summary>>) {
-    let mut leaves =
-        vec![Some(Leaf { rows: 0..rows.len(), summary: criterion.root(rows), depth: 0 })];
+    let mut leaves = vec![Some(Leaf {
+        rows: 0..rows.len(),
+        summary: criterion.root(rows),
+        depth: 0,
+        asked: limits.min_leaf,
+    })];
     let (mut tree, mut spare) = (Tree::default(), vec![0; rows.len()]);
     let (mut queue, mut rules) = (BinaryHeap::new(), vec![Rule::default()]);
     let mut fresh = [Some(0), None];
@@ -129,9 +135,9 @@ pub(crate) fn grow<C: Criterion>(
             let leaf: &Leaf<_> =
                 leaves[index].as_ref().expect("a leaf is taken only while it is split");
             if leaf.depth < limits.depth
-                && leaf.rows.len() >= 2 * limits.min_leaf
+                && leaf.rows.len() >= 2 * leaf.asked
                 && let Some((gain, rule)) =
-                    criterion.best(&leaf.summary, &rows[leaf.rows.clone()], limits.min_leaf)
+                    criterion.best(&leaf.summary, &rows[leaf.rows.clone()], leaf.asked)
             {
                 // Gains are not negative, so their bits sort as they do.
                 queue.push((gain.to_bits(), Reverse(index as u32)));
@@ -140,21 +146,28 @@ pub(crate) fn grow<C: Criterion>(
         }
         let Some((_, Reverse(from))) = queue.pop() else { break };
         let (index, rule) = (from as usize, rules[from as usize]);
-        let Leaf { rows: range, summary, depth } =
+        let Leaf { rows: range, summary, depth, asked } =
             leaves[index].take().expect("a leaf is queued once");
         let middle =
             range.start + partition(binning, binned, rule, &mut rows[range.clone()], &mut spare);
         let (stayed, moved) = (range.start..middle, middle..range.end);
         if stayed.len().min(moved.len()) < limits.min_leaf {
-            // A criterion may only estimate the rows on each side.
-            leaves[index] = Some(Leaf { rows: range, summary, depth });
+            // A criterion may only estimate the rows on each side, so it is asked again for more.
+            leaves[index] = Some(Leaf { rows: range, summary, depth, asked: 2 * asked });
+            fresh = [Some(index), None];
             continue;
         }
         let growing = depth + 1 < limits.depth && leaves.len() + 1 < limits.leaves;
         let [first, second] =
             criterion.divide(summary, rule, [&rows[stayed.clone()], &rows[moved.clone()]], growing);
-        leaves[index] = Some(Leaf { rows: stayed, summary: first, depth: depth + 1 });
-        leaves.push(Some(Leaf { rows: moved, summary: second, depth: depth + 1 }));
+        leaves[index] =
+            Some(Leaf { rows: stayed, summary: first, depth: depth + 1, asked: limits.min_leaf });
+        leaves.push(Some(Leaf {
+            rows: moved,
+            summary: second,
+            depth: depth + 1,
+            asked: limits.min_leaf,
+        }));
         rules.push(rule);
         tree.splits.push(Split { from, rule });
         fresh = [Some(index), Some(leaves.len() - 1)];
