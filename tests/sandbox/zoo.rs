@@ -18,7 +18,7 @@ pub fn fit(csv: &str, target: &str, model: &str) -> Trained {
         }
     }
     train(
-        &Table::read(&Source::memory("test.csv", csv), &TableOptions::new(target)).unwrap(),
+        Table::read(&Source::memory("test.csv", csv), &TableOptions::new(target)).unwrap(),
         &options,
     )
     .unwrap()
