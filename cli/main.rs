@@ -5,6 +5,7 @@ mod commands;
 mod files;
 mod print;
 mod progress;
+mod reading;
 
 use clap::Parser;
 use std::io::Write;

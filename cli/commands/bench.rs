@@ -4,7 +4,7 @@ use crate::files::ModelFile;
 use crate::print::Printer;
 use anyhow::{Context, Result};
 use scorelet_runtime::{Level, Model, ScoreError};
-use scorelet_trainer::{Source, read_rows};
+use scorelet_trainer::read_rows;
 use std::fmt;
 use std::hint::black_box;
 use std::path::PathBuf;
@@ -23,6 +23,8 @@ pub struct Bench {
     /// The kernels to time, such as avx2 or scalar [default: the best here]
     #[arg(long, value_name = "NAME")]
     level: Option<String>,
+    #[command(flatten)]
+    reading: crate::reading::Reading,
 }
 
 /// Median nanoseconds per row, from parsed fields to probabilities.
@@ -86,7 +88,8 @@ impl Bench {
                 format!("this processor has no level {name:?}\n  help: it has {known}")
             })?);
         }
-        let timing = Timing::measure(&model, &read_rows(&model, &Source::path(self.data), ROWS)?)?;
+        let timing =
+            Timing::measure(&model, &read_rows(&model, &self.reading.source(&self.data), ROWS)?)?;
         printer.result(&timing, || vec![timing.to_string()])
     }
 }

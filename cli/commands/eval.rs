@@ -4,7 +4,7 @@ use crate::files::ModelFile;
 use crate::print::{self, Printer};
 use crate::progress::Bar;
 use anyhow::Result;
-use scorelet_trainer::{Source, evaluate};
+use scorelet_trainer::evaluate;
 use std::path::PathBuf;
 
 #[derive(clap::Args)]
@@ -13,12 +13,14 @@ pub struct Eval {
     model: PathBuf,
     /// A CSV table with the model's fields and its target, or - for standard input
     data: PathBuf,
+    #[command(flatten)]
+    reading: crate::reading::Reading,
 }
 
 impl Eval {
     pub fn run(self, printer: Printer) -> Result<()> {
         let (file, data, bar) =
-            (ModelFile::read(&self.model)?, Source::path(self.data), Bar::new("scoring"));
+            (ModelFile::read(&self.model)?, self.reading.source(&self.data), Bar::new("scoring"));
         let metrics = evaluate(&file.open()?, &data)?;
         drop(bar);
         print::warn_of_notes(&metrics);

@@ -4,6 +4,7 @@ mod bench;
 mod demo;
 mod eval;
 mod export;
+mod import;
 mod inspect;
 mod keygen;
 mod predict;
@@ -27,7 +28,9 @@ pub enum Command {
     Inspect(inspect::Inspect),
     /// Time the runtime on this machine, on one thread
     Bench(bench::Bench),
-    /// Write a model as a C header
+    /// Turn a LightGBM, XGBoost or ONNX model into a Scorelet model
+    Import(import::Import),
+    /// Write a model as a C header or as ONNX
     Export(export::Export),
     /// Make a pair of keys for signing models
     Keygen(keygen::Keygen),
@@ -46,6 +49,7 @@ impl Command {
             Self::Eval(command) => command.run(printer),
             Self::Inspect(command) => command.run(printer),
             Self::Bench(command) => command.run(printer),
+            Self::Import(command) => command.run(printer),
             Self::Export(command) => command.run(printer),
             Self::Keygen(command) => command.run(printer),
             Self::Sign(command) => command.run(printer),

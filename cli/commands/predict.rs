@@ -4,7 +4,7 @@ use crate::files::{ModelFile, Output, is_standard_stream};
 use crate::print::{self, Printer};
 use crate::progress::Bar;
 use anyhow::{Result, bail};
-use scorelet_trainer::{Format, Source, predict};
+use scorelet_trainer::{Format, PredictOptions, predict};
 use std::path::PathBuf;
 
 #[derive(clap::Args)]
@@ -19,6 +19,8 @@ pub struct Predict {
     /// Copy a column to the output
     #[arg(long, value_name = "COL")]
     keep: Vec<String>,
+    #[command(flatten)]
+    reading: crate::reading::Reading,
 }
 
 impl Predict {
@@ -29,7 +31,12 @@ impl Predict {
         let bar = to_file.then(|| Bar::new("scoring"));
         let output = Output::new(&self.output, &[&self.model, &self.data])?;
         let predicted = output.write_with(|output| {
-            Ok(predict(&model, &Source::path(&self.data), &self.keep, format, output)?)
+            Ok(predict(
+                &model,
+                &self.reading.source(&self.data),
+                &PredictOptions { keep: self.keep, reasons: 0, format },
+                output,
+            )?)
         })?;
         drop(bar);
         if to_file {

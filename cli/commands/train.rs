@@ -51,6 +51,8 @@ pub struct Train {
     /// Decides every random choice
     #[arg(long, value_name = "N", default_value_t = 0)]
     seed: u64,
+    #[command(flatten)]
+    reading: crate::reading::Reading,
 }
 
 fn pair(text: &str) -> Result<(String, String), &'static str> {
@@ -108,8 +110,13 @@ impl Train {
         }) {
             print::warn("the test table is the training table, so its figures flatter the model");
         }
-        let columns = TableOptions { target: self.target, ignore: self.ignore, types: self.types };
-        let test = self.test.as_ref().map(Source::path);
+        let columns = TableOptions {
+            target: self.target,
+            ignore: self.ignore,
+            types: self.types,
+            ..TableOptions::default()
+        };
+        let test = self.test.as_ref().map(|test| self.reading.source(test));
         let options = Options {
             learner,
             holdout: self.holdout,
@@ -125,7 +132,7 @@ impl Train {
             .filter(|_| !is_standard_stream(&self.data))
             .map_or("model".into(), |stem| stem.to_string_lossy());
         let outcome = Outcome::new(
-            &Source::path(&self.data),
+            &self.reading.source(&self.data),
             &columns,
             options,
             self.output.as_deref(),

@@ -209,6 +209,26 @@ typedef struct scorelet_field {
  */
 #define SCORELET_OUTDATED 29
 
+/**
+ * The model needs a library built with the `soft-trees` feature.
+ */
+#define SCORELET_NEEDS_SOFT_TREES 30
+
+/**
+ * The model needs a library built with the `convolution` feature.
+ */
+#define SCORELET_NEEDS_CONVOLUTION 31
+
+/**
+ * The model needs a library built with the `distances` feature.
+ */
+#define SCORELET_NEEDS_DISTANCES 32
+
+/**
+ * The model needs a library built with the `text` feature.
+ */
+#define SCORELET_NEEDS_TEXT 33
+
 #ifdef __cplusplus
 extern "C" {
 #endif // __cplusplus

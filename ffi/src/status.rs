@@ -50,6 +50,14 @@ pub const SCORELET_UNSIGNED: scorelet_status = 27;
 pub const SCORELET_WRONG_SIGNATURE: scorelet_status = 28;
 /// The model's serial number is too low.
 pub const SCORELET_OUTDATED: scorelet_status = 29;
+/// The model needs a library built with the `soft-trees` feature.
+pub const SCORELET_NEEDS_SOFT_TREES: scorelet_status = 30;
+/// The model needs a library built with the `convolution` feature.
+pub const SCORELET_NEEDS_CONVOLUTION: scorelet_status = 31;
+/// The model needs a library built with the `distances` feature.
+pub const SCORELET_NEEDS_DISTANCES: scorelet_status = 32;
+/// The model needs a library built with the `text` feature.
+pub const SCORELET_NEEDS_TEXT: scorelet_status = 33;
 
 pub(crate) type Result<T> = core::result::Result<T, scorelet_status>;
 
@@ -66,6 +74,10 @@ pub(crate) fn of_opening(error: OpenError) -> scorelet_status {
         OpenError::Version(_) => SCORELET_NEWER_VERSION,
         OpenError::NeedsDense => SCORELET_NEEDS_DENSE,
         OpenError::NeedsTrees => SCORELET_NEEDS_TREES,
+        OpenError::NeedsSoftTrees => SCORELET_NEEDS_SOFT_TREES,
+        OpenError::NeedsConvolution => SCORELET_NEEDS_CONVOLUTION,
+        OpenError::NeedsDistances => SCORELET_NEEDS_DISTANCES,
+        OpenError::NeedsText => SCORELET_NEEDS_TEXT,
         OpenError::Unsigned => SCORELET_UNSIGNED,
         OpenError::WrongSignature => SCORELET_WRONG_SIGNATURE,
         OpenError::Outdated(_) => SCORELET_OUTDATED,
@@ -106,6 +118,10 @@ pub extern "C" fn scorelet_status_text(status: scorelet_status) -> *const c_char
         SCORELET_MALFORMED => c"the model is malformed",
         SCORELET_NEEDS_DENSE => c"the model needs the dense feature",
         SCORELET_NEEDS_TREES => c"the model needs the trees feature",
+        SCORELET_NEEDS_SOFT_TREES => c"the model needs the soft-trees feature",
+        SCORELET_NEEDS_CONVOLUTION => c"the model needs the convolution feature",
+        SCORELET_NEEDS_DISTANCES => c"the model needs the distances feature",
+        SCORELET_NEEDS_TEXT => c"the model needs the text feature",
         SCORELET_UNSIGNED => c"the model is not signed",
         SCORELET_WRONG_SIGNATURE => c"the signature is not from a trusted key",
         SCORELET_OUTDATED => c"the serial number is too low",

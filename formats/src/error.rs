@@ -20,6 +20,14 @@ pub enum OpenError {
     NeedsDense,
     /// The model needs the runtime's `trees` feature.
     NeedsTrees,
+    /// The model needs the runtime's `soft-trees` feature.
+    NeedsSoftTrees,
+    /// The model needs the runtime's `convolution` feature.
+    NeedsConvolution,
+    /// The model needs the runtime's `distances` feature.
+    NeedsDistances,
+    /// The model needs the runtime's `text` feature.
+    NeedsText,
     /// A signature was required and the file has none.
     Unsigned,
     /// No trusted key made the signature.
@@ -30,6 +38,9 @@ pub enum OpenError {
 
 impl fmt::Display for OpenError {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        let needs = |f: &mut fmt::Formatter, feature| {
+            write!(f, "the model needs the runtime's `{feature}` feature")
+        };
         match self {
             Self::NotAModel => f.write_str("it is not a Scorelet model"),
             Self::Truncated => {
@@ -44,8 +55,12 @@ impl fmt::Display for OpenError {
             Self::Malformed => {
                 f.write_str("the model is malformed: it breaks a rule of the format")
             }
-            Self::NeedsDense => f.write_str("the model needs the runtime's `dense` feature"),
-            Self::NeedsTrees => f.write_str("the model needs the runtime's `trees` feature"),
+            Self::NeedsDense => needs(f, "dense"),
+            Self::NeedsTrees => needs(f, "trees"),
+            Self::NeedsSoftTrees => needs(f, "soft-trees"),
+            Self::NeedsConvolution => needs(f, "convolution"),
+            Self::NeedsDistances => needs(f, "distances"),
+            Self::NeedsText => needs(f, "text"),
             Self::Unsigned => f.write_str("the model is not signed"),
             Self::WrongSignature => f.write_str("the model's signature is not from a trusted key"),
             Self::Outdated(serial) => write!(f, "the model's serial number, {serial}, is too low"),

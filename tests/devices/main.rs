@@ -92,7 +92,7 @@ fn the_cortex_m4_gives_the_same_bits_in_a_small_stack() {
 fn the_cortex_m4_runtime_is_small_and_links_no_way_to_panic() {
     let sandbox = Sandbox::new();
     let calls = "-u scorelet_open -u scorelet_get_info -u scorelet_set_number -u scorelet_score -u scorelet_score_batch -u scorelet_self_test";
-    sandbox.ok("\"$REPO/ffi/package\" sl --target thumbv7em-none-eabihf");
+    sandbox.ok("\"$REPO/ffi/package\" sl --target thumbv7em-none-eabihf --features dense,trees");
     sandbox.ok(&format!(
         "arm-none-eabi-ld --gc-sections -e scorelet_open {calls} sl/lib/libscorelet.a"
     ));

@@ -5,10 +5,12 @@ mod bits;
 mod budget;
 mod c;
 mod commands;
+mod foreign;
 mod header;
 mod learners;
 mod model_file;
 mod reading;
+mod saved_files;
 #[path = "../sandbox/mod.rs"]
 mod sandbox;
 mod signing;

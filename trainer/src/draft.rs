@@ -16,6 +16,8 @@ pub(crate) struct Draft {
     file: Vec<u8>,
     stages: Vec<u8>,
     directory: Directory,
+    /// What learners take for their fields.
+    inputs: Range,
     floats: u32,
     bytes: u32,
     /// How long the file must be for the vector loads past its arrays.
@@ -30,6 +32,7 @@ impl Draft {
             file,
             stages: Vec::new(),
             directory: Directory::zeroed(),
+            inputs: Range { start: 0, len: floats },
             floats,
             bytes: 0,
             least_length: 0,
@@ -108,9 +111,17 @@ impl Draft {
         array
     }
 
-    /// The raw fields, which are a row's first floats.
+    /// The floats that a learner reads: the raw fields, unless [`reading`](Self::reading) others.
     pub fn fields(&self) -> Range {
-        Range { start: 0, len: self.directory.fields.len() as u32 }
+        self.inputs
+    }
+
+    /// Lowers a model that was fitted on what earlier stages wrote to `inputs`.
+    pub fn reading<T>(&mut self, inputs: Range, lower: impl FnOnce(&mut Self) -> T) -> T {
+        let before = std::mem::replace(&mut self.inputs, inputs);
+        let lowered = lower(self);
+        self.inputs = before;
+        lowered
     }
 
     /// Adds a stage with this many outputs, and returns where they lie.

@@ -4,9 +4,10 @@ use crate::predict::Predicted;
 use scorelet_runtime::parse_number;
 
 /// How predictions are written.
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
 pub enum Format {
     /// A header, then a line per row.
+    #[default]
     Csv,
     /// One object: `predictions`, with an object per row, then the members of [`Predicted`].
     Json,

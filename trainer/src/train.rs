@@ -1,9 +1,9 @@
 //! From a table to a model file and its figures.
 
-use crate::applicants::{Tally, evaluate};
 use crate::budget::{Shrinking, fit_within};
 use crate::draft::Draft;
 use crate::error::{Error, Result, counted, listed, quoted};
+use crate::evaluate::{Tally, evaluate};
 use crate::finish::finish;
 use crate::learners::{Candidate, Job, Learner, Progress};
 use crate::metrics::Metrics;

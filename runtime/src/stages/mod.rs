@@ -30,7 +30,7 @@ impl Needs {
 /// Checks a stage against the file and against what earlier stages have `written`.
 pub(crate) fn check(stage: &Stage, file: &[u8], written: Shape) -> Result<Needs, OpenError> {
     match stage {
-        Stage::Curve(_) | Stage::Lookup(_) | Stage::Dense(_) if !cfg!(feature = "dense") => {
+        Stage::Lookup(_) | Stage::Dense(_) if !cfg!(feature = "dense") => {
             return Err(OpenError::NeedsDense);
         }
         Stage::Bins(_) | Stage::Grove(_) | Stage::Trees(_) if !cfg!(feature = "trees") => {
@@ -72,7 +72,7 @@ pub(crate) fn run<I: Isa, const ROWS: usize>(
         Stage::Softmax(input) => softmax::run(isa, *input, frame),
         Stage::Logit(input) => logit::run(*input, frame),
         Stage::Blend(stage) => blend::run(stage, file, frame),
-        Stage::Curve(stage) if cfg!(feature = "dense") => enter!(curve::run, stage),
+        Stage::Curve(stage) => enter!(curve::run, stage),
         Stage::Lookup(stage) if cfg!(feature = "dense") => enter!(layer::run_lookup, stage),
         Stage::Dense(stage) if cfg!(feature = "dense") => enter!(layer::run_dense, stage),
         Stage::Bins(stage) if cfg!(feature = "trees") => enter!(bins::run, stage),

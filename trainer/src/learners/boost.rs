@@ -269,7 +269,8 @@ impl Fitted for Boosted {
     }
 
     fn lower(&self, rounds: usize, draft: &mut Draft) -> Range {
-        let columns = self.binning.lower(self.trees(rounds), |field| field as u32, draft);
+        let first = draft.fields().start;
+        let columns = self.binning.lower(self.trees(rounds), |field| first + field as u32, draft);
         let lower = |(trees, &bias): (&Vec<(Tree, Vec<f32>)>, _)| {
             let trees: Vec<_> =
                 trees[..rounds].iter().map(|(tree, values)| (tree, values.clone())).collect();

@@ -198,14 +198,14 @@ impl Fitted for Cascade {
     }
 
     fn lower(&self, trees: usize, draft: &mut Draft) -> Range {
-        let fields = draft.fields().len;
+        let fields = draft.fields();
         let mut shares: Vec<Range> = Vec::new();
         for layer in &self.layers {
             // A layer's forests write one after another.
             let source = |field: usize| {
                 (field as u32)
-                    .checked_sub(fields)
-                    .map_or(field as u32, |share| shares[0].start + share)
+                    .checked_sub(fields.len)
+                    .map_or(fields.start + field as u32, |share| shares[0].start + share)
             };
             let columns = layer.binning.lower(
                 layer.bags.iter().flat_map(|bag| bag.trees(trees)),

@@ -135,7 +135,9 @@ impl Fitted for Grown {
     }
 
     fn lower(&self, trees: usize, draft: &mut Draft) -> Range {
-        let columns = self.binning.lower(self.bag.trees(trees), |field| field as u32, draft);
+        let first = draft.fields().start;
+        let columns =
+            self.binning.lower(self.bag.trees(trees), |field| first + field as u32, draft);
         let shares = self.bag.lower(trees, self.narrow, &columns, draft);
         draft.stage(Stage::Logit(shares), shares.len as usize)
     }

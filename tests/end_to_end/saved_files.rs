@@ -1,0 +1,1 @@
+//! Files as people save them give what the clean file gives.
