@@ -1,5 +1,9 @@
 //! Reads models and keys, and writes files whole or not at all.
 
+mod interrupt;
+
+pub use interrupt::*;
+
 use anyhow::{Context, Result, bail};
 use scorelet_runtime::Model;
 use scorelet_trainer::{PrivateKey, PublicKey};
@@ -127,7 +131,11 @@ impl Output {
             // A device or a pipe cannot be replaced.
             return write(&mut File::create(&self.path).with_context(unwritable)?);
         }
-        let create = |path: &Path| File::options().write(true).create_new(true).open(path);
+        let create = |path: &Path| {
+            let mut unfinished = interrupt::unfinished();
+            let file = File::options().write(true).create_new(true).open(path);
+            file.inspect(|_| unfinished.push(path.to_owned()))
+        };
         let mut file = tempfile::Builder::new()
             .prefix(".scorelet-")
             .make_in(self.folder(), create)
@@ -139,10 +147,10 @@ impl Output {
         let result = write(&mut buffered)?;
         buffered.flush().with_context(unwritable)?;
         drop(buffered);
-        file.as_file()
-            .sync_data()
-            .and_then(|()| file.persist(&self.path).map_err(|failure| failure.error))
-            .with_context(unwritable)?;
+        file.as_file().sync_data().with_context(unwritable)?;
+        let mut unfinished = interrupt::unfinished();
+        unfinished.retain(|path| path != file.path());
+        file.persist(&self.path).map_err(|failure| failure.error).with_context(unwritable)?;
         Ok(result)
     }
 

@@ -26,6 +26,7 @@ struct Arguments {
 }
 
 fn run(arguments: Arguments) -> anyhow::Result<()> {
+    files::handle_interrupts()?;
     rayon::ThreadPoolBuilder::new()
         .num_threads(arguments.threads.map_or(0, usize::from))
         .build_global()?;

@@ -7,12 +7,19 @@ use scorelet_runtime::{Field, Model};
 /// A model's fields, each with its column in one table.
 pub(crate) struct Applicants<'a> {
     pub fields: Vec<(Field<'a>, usize)>,
+    header: Vec<String>,
 }
 
 impl<'a> Applicants<'a> {
     pub fn new(model: &Model<'a>, records: &Records) -> Result<Self> {
         let fields = model.fields().map(|field| Ok((field, records.column(field.name())?)));
-        Ok(Self { fields: fields.collect::<Result<_>>()? })
+        Ok(Self { fields: fields.collect::<Result<_>>()?, header: records.header.clone() })
+    }
+
+    /// Any column's cell as a number in the file's form, or why it is none. A gap is NaN.
+    pub fn number(&self, record: &Record, column: usize) -> std::result::Result<f32, String> {
+        let cell = record.cell(column);
+        scorelet_runtime::parse_number(cell).map_err(|_| not_a_number(&self.header[column], cell))
     }
 
     /// Fills `row` from a record, or says which cell is wrong.

@@ -1,6 +1,7 @@
 //! Works out from its cells what a column holds.
 
 use super::ColumnType;
+use super::dates::is_date;
 use crate::schema::MIN_ROWS;
 use scorelet_runtime::parse_number;
 use std::collections::HashSet;
@@ -171,61 +172,4 @@ fn is_formatted_number(cell: &str) -> bool {
         && digits.chars().all(|letter| {
             letter.is_ascii_digit() || ".,'’".contains(letter) || letter.is_whitespace()
         })
-}
-
-/// `2024-01-31`, `31/1/24`, `31.01.2024`, `Jan 31, 2024` or `Dec-2015`, with or without a time.
-fn is_date(cell: &str) -> bool {
-    const MONTHS: [&str; 12] = [
-        "january",
-        "february",
-        "march",
-        "april",
-        "may",
-        "june",
-        "july",
-        "august",
-        "september",
-        "october",
-        "november",
-        "december",
-    ];
-    let is_month = |part: &str| {
-        part.len() >= 3
-            && MONTHS.iter().any(|month| {
-                month.get(..part.len()).is_some_and(|start| start.eq_ignore_ascii_case(part))
-            })
-    };
-    let digits =
-        |part: &str| if part.bytes().all(|byte| byte.is_ascii_digit()) { part.len() } else { 0 };
-    let mut parts = cell.split(['-', '/', '.', ' ', ',', 'T']).filter(|part| !part.is_empty());
-    let [first, second, third] = std::array::from_fn(|_| parts.next().unwrap_or(""));
-    match (digits(first), digits(second), digits(third)) {
-        (4, 1 | 2, 1 | 2) | (1 | 2, 1 | 2, 2 | 4) => true,
-        (1.., 0, 1..) => is_month(second),
-        (0, 1.., _) => is_month(first),
-        _ => false,
-    }
-}
-
-#[cfg(test)]
-mod tests {
-    use super::*;
-
-    #[test]
-    fn dates_are_told_from_words_and_amounts() {
-        for date in [
-            "2024-01-31",
-            "2024-01-31T10:00:00",
-            "1/2/24",
-            "31.01.2024 10:00",
-            "Jan 31, 2024",
-            "3-Feb-20",
-            "Dec-2015",
-        ] {
-            assert!(is_date(date), "{date}");
-        }
-        for other in ["may", "10+ years", "1,234,567", "A13", "basic.9y", "1-2", "Married 2"] {
-            assert!(!is_date(other), "{other}");
-        }
-    }
 }

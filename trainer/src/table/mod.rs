@@ -1,5 +1,7 @@
 //! A table read for training: typed columns and a label per row.
 
+mod dates;
+mod digest;
 mod infer;
 mod labels;
 mod records;
@@ -9,7 +11,7 @@ mod words;
 pub(crate) use infer::names_people;
 pub(crate) use labels::{Labels, is_gap, label_key};
 pub(crate) use records::{Record, Records};
-pub use source::Source;
+pub use source::{DateOrder, ReadOptions, Source};
 pub(crate) use words::Words;
 
 use crate::error::{Error, Result, quoted};
@@ -39,6 +41,12 @@ pub struct TableOptions {
     pub ignore: Vec<String>,
     /// Columns whose type is given, not inferred.
     pub types: Vec<(String, ColumnType)>,
+    /// A column that says how much each row counts. It is not an input.
+    pub weight: Option<String>,
+    /// Columns to compare the results by. They are not inputs.
+    pub protected: Vec<String>,
+    /// A column of dates or periods that puts the rows in order. It is not an input.
+    pub split_by: Option<String>,
 }
 
 impl TableOptions {
@@ -76,6 +84,13 @@ pub struct Table {
     pub(crate) columns: Vec<Column>,
     pub(crate) labels: Labels,
     pub(crate) left_out: Vec<LeftOut>,
+    pub(crate) weights: Option<Vec<f32>>,
+    /// Each protected column's name and cells.
+    pub(crate) protected: Vec<(String, Words)>,
+    /// Each row's rank in time, from 0. Rows of one date share a rank.
+    pub(crate) dates: Option<Vec<i64>>,
+    /// A hash of all that was read, the same for every form of one table.
+    pub(crate) digest: [u8; 16],
 }
 
 impl Table {
@@ -89,6 +104,13 @@ impl Table {
         let mut records = Records::open(&source)?;
         let target = records.column(&options.target)?;
         let wanted = wanted_columns(&records, options, target)?;
+        let column = |name: &String| records.column(name);
+        let weight = options.weight.as_ref().map(column).transpose()?;
+        let split_by = options.split_by.as_ref().map(column).transpose()?;
+        let protected: Vec<usize> = options.protected.iter().map(column).collect::<Result<_>>()?;
+        let mut protected: Vec<_> =
+            protected.into_iter().map(|place| (place, Words::new())).collect();
+        let (mut weights, mut times, mut first_lines) = (Vec::new(), Words::new(), Vec::new());
 
         let mut evidence: Vec<_> = wanted.iter().map(|_| Evidence::new()).collect();
         let (mut labels, mut record, mut total_line) = (Words::new(), Record::default(), None);
@@ -99,6 +121,16 @@ impl Table {
                 );
             }
             labels.add(record.cell(target));
+            weights.extend(weight.map(|column| records.weight(&record, column)).transpose()?);
+            protected.iter_mut().for_each(|(column, words)| words.add(record.cell(*column)));
+            if let Some(column) = split_by {
+                if record.cell(column).is_empty() {
+                    let name = quoted(&records.header[column]);
+                    return Err(records.at(record.line, format!("column {name} has no date")));
+                }
+                times.add(record.cell(column));
+                first_lines.resize(times.spellings.len() - 1, record.line);
+            }
             total_line = TOTALS
                 .iter()
                 .any(|word| word.eq_ignore_ascii_case(record.cell(0)))
@@ -149,7 +181,44 @@ impl Table {
         let target = records.header[target].clone();
         let labels =
             Labels::new(&labels, &format!("column {} of {}", quoted(&target), source.name()))?;
-        Ok(Self { name: source.name().to_owned(), target, columns, labels, left_out })
+        let order = source.options.date_order;
+        let dates = split_by.map(|column| {
+            let ranks = dates::ranks(&times.spellings[1..], order).map_err(|fault| {
+                let (place, what, help) = match fault {
+                    dates::Unordered::NotADate(place) => {
+                        (place, "is not a date", "write it as in 2024-01-31")
+                    }
+                    dates::Unordered::Ambiguous(place) => (
+                        place,
+                        "could have the day or the month first",
+                        "pass --date-order dmy or --date-order mdy",
+                    ),
+                    dates::Unordered::NotIn(_, place) => (
+                        place,
+                        "has its day and month in another order than the rest",
+                        "write it as in 2024-01-31",
+                    ),
+                };
+                let (cell, name) =
+                    (quoted(&times.spellings[place + 1]), quoted(&records.header[column]));
+                records.at(first_lines[place], format!("{cell} in column {name} {what}")).help(help)
+            })?;
+            Ok::<_, Error>(times.codes.iter().map(|&code| ranks[code as usize - 1]).collect())
+        });
+        let protected =
+            protected.into_iter().map(|(column, words)| (records.header[column].clone(), words));
+        let table = Self {
+            name: source.name().to_owned(),
+            target,
+            columns,
+            labels,
+            left_out,
+            weights: weight.map(|_| weights),
+            protected: protected.collect(),
+            dates: dates.transpose()?,
+            digest: [0; 16],
+        };
+        Ok(Self { digest: digest::digest(&table), ..table })
     }
 }
 
@@ -169,7 +238,13 @@ fn wanted_columns(
         let column = records.column(name)?;
         columns[column] = Some((column, Some(*kind)));
     }
-    for name in &options.ignore {
+    for name in options
+        .ignore
+        .iter()
+        .chain(&options.protected)
+        .chain(&options.weight)
+        .chain(&options.split_by)
+    {
         columns[records.column(name)?] = None;
     }
     columns[target] = None;

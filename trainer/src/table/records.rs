@@ -161,6 +161,25 @@ impl Records {
         })
     }
 
+    /// A cell as a number in this file's form, or why it is none. A gap is NaN.
+    pub fn number(&self, record: &Record, column: usize) -> std::result::Result<f32, String> {
+        let cell = record.cell(column);
+        scorelet_runtime::parse_number(cell)
+            .map_err(|_| super::not_a_number(&self.header[column], cell))
+    }
+
+    /// A cell as a row's weight, which is a finite number, zero or more.
+    pub fn weight(&self, record: &Record, column: usize) -> Result<f32> {
+        let weight = self.number(record, column).map_err(|fault| self.at(record.line, fault))?;
+        if (0.0..f32::INFINITY).contains(&weight) {
+            return Ok(weight);
+        }
+        let (cell, name) = (quoted(record.cell(column)), quoted(&self.header[column]));
+        Err(self
+            .at(record.line, format!("{cell} in column {name} is not a weight"))
+            .help("every row needs a finite weight of 0 or more"))
+    }
+
     fn read_cells(&mut self, record: &mut Record) -> Result<bool> {
         self.reader.get_mut().set_limit(MAX_RECORD_BYTES);
         let earliest = self.reader.position().line();

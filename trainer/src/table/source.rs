@@ -5,11 +5,28 @@ use std::io::{Cursor, Read};
 use std::path::PathBuf;
 use std::sync::Arc;
 
+/// Which of the day and the month comes first in `01/02/2024`.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum DateOrder {
+    /// The first of February.
+    DayFirst,
+    /// The second of January.
+    MonthFirst,
+}
+
+/// What a file may leave open. Each is worked out from the file if it is `None`.
+#[derive(Clone, Debug, Default)]
+pub struct ReadOptions {
+    /// The order of day and month.
+    pub date_order: Option<DateOrder>,
+}
+
 /// Where a table comes from.
 #[derive(Clone)]
 pub struct Source {
     name: String,
     origin: Origin,
+    pub(super) options: ReadOptions,
 }
 
 #[derive(Clone)]
@@ -23,16 +40,31 @@ impl Source {
     /// A file, or standard input if the path is `-`.
     pub fn path(path: impl Into<PathBuf>) -> Self {
         match path.into() {
-            path if path.as_os_str() == "-" => {
-                Self { name: "standard input".into(), origin: Origin::StandardInput }
-            }
-            path => Self { name: path.display().to_string(), origin: Origin::File(path) },
+            path if path.as_os_str() == "-" => Self {
+                name: "standard input".into(),
+                origin: Origin::StandardInput,
+                options: ReadOptions::default(),
+            },
+            path => Self {
+                name: path.display().to_string(),
+                origin: Origin::File(path),
+                options: ReadOptions::default(),
+            },
         }
     }
 
     /// Bytes in memory, with a name for messages.
     pub fn memory(name: impl Into<String>, bytes: impl Into<Vec<u8>>) -> Self {
-        Self { name: name.into(), origin: Origin::Memory(bytes.into().into()) }
+        Self {
+            name: name.into(),
+            origin: Origin::Memory(bytes.into().into()),
+            options: ReadOptions::default(),
+        }
+    }
+
+    /// The same table, read with these options.
+    pub fn with(self, options: ReadOptions) -> Self {
+        Self { options, ..self }
     }
 
     /// What messages call it.
@@ -62,7 +94,7 @@ impl Source {
             _ => {
                 let mut bytes = Vec::new();
                 self.open()?.read_to_end(&mut bytes).map_err(|cause| self.unreadable(cause))?;
-                Ok(Self::memory(&self.name, bytes))
+                Ok(Self::memory(&self.name, bytes).with(self.options.clone()))
             }
         }
     }
