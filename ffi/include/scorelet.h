@@ -16,6 +16,26 @@
 #include <stdint.h>
 
 /**
+ * The model has no cut-offs.
+ */
+#define SCORELET_NO_DECISION 0
+
+/**
+ * The risk is below the cut-offs.
+ */
+#define SCORELET_APPROVE 1
+
+/**
+ * The risk lies between the cut-offs, or a field is unlike training.
+ */
+#define SCORELET_REFER 2
+
+/**
+ * The risk is at or above the upper cut-off.
+ */
+#define SCORELET_DECLINE 3
+
+/**
  * A gap where training saw too few to learn from. It is scored as the typical value.
  */
 #define SCORELET_NOTE_UNEXPECTED_GAP 1
@@ -24,6 +44,11 @@
  * A category that the model does not hold. It is scored as "other".
  */
 #define SCORELET_NOTE_UNKNOWN_CATEGORY 2
+
+/**
+ * A number far outside those that training saw.
+ */
+#define SCORELET_NOTE_OUT_OF_RANGE 4
 
 /**
  * `SCORELET_OK`, or why a call failed.
@@ -40,6 +65,24 @@ typedef struct scorelet_model {
      */
     size_t opaque[24];
 } scorelet_model;
+
+/**
+ * An applicant's points and decision.
+ */
+typedef struct scorelet_assessment {
+    /**
+     * More points mean less risk.
+     */
+    float points;
+    /**
+     * `SCORELET_APPROVE`, `SCORELET_REFER`, `SCORELET_DECLINE` or `SCORELET_NO_DECISION`.
+     */
+    uint32_t decision;
+    /**
+     * The first field that has a note, or -1. Such an applicant is always referred.
+     */
+    int32_t unusual_field;
+} scorelet_assessment;
 
 /**
  * What a caller needs to know to score.
@@ -61,6 +104,10 @@ typedef struct scorelet_info {
      * The workspace in which batches run fastest.
      */
     size_t batch_workspace_bytes;
+    /**
+     * The length of a drift buffer, or 0 if the model gives neither drift nor reasons.
+     */
+    size_t drift_bytes;
     /**
      * Names the model in a log. Signing does not change it.
      */
@@ -160,6 +207,26 @@ typedef struct scorelet_field {
 #define SCORELET_SELF_TEST_FAILED 11
 
 /**
+ * The model was trained without a bad class, so it gives no points.
+ */
+#define SCORELET_NO_POLICY 12
+
+/**
+ * The model holds no profile of training rows, which reasons and drift need.
+ */
+#define SCORELET_NO_PROFILE 13
+
+/**
+ * The drift buffer is neither all zeros nor filled by this model.
+ */
+#define SCORELET_FOREIGN_BUFFER 14
+
+/**
+ * A row was given to a model of documents, or a document to a model of rows.
+ */
+#define SCORELET_WRONG_KIND 15
+
+/**
  * The bytes do not start as a model file does.
  */
 #define SCORELET_NOT_A_MODEL 20
@@ -232,6 +299,65 @@ typedef struct scorelet_field {
 #ifdef __cplusplus
 extern "C" {
 #endif // __cplusplus
+
+/**
+ * Gives the points and the decision for a row and the probabilities that scoring it gave.
+ */
+scorelet_status scorelet_assess(const struct scorelet_model *model,
+                                const float *row,
+                                size_t row_len,
+                                const float *probabilities,
+                                size_t probabilities_len,
+                                struct scorelet_assessment *assessment);
+
+/**
+ * Writes what each of a scored row's `field_count` fields cost, and the typical applicant's score.
+ *
+ * With a bad class, both are in points: `typical` less all costs is this row's points. Otherwise
+ * they are log-odds of the predicted class, and the costs add to `typical`.
+ */
+scorelet_status scorelet_explain(const struct scorelet_model *model,
+                                 const float *row,
+                                 size_t row_len,
+                                 const float *probabilities,
+                                 size_t probabilities_len,
+                                 void *workspace,
+                                 size_t workspace_len,
+                                 float *costs,
+                                 size_t costs_len,
+                                 float *typical);
+
+/**
+ * Writes up to `fields_len` fields whose cost is above zero, the worst first, and their `count`.
+ */
+scorelet_status scorelet_top_reasons(const float *costs,
+                                     size_t costs_len,
+                                     size_t *fields,
+                                     size_t fields_len,
+                                     size_t *count);
+
+/**
+ * Counts scored rows, which lie one after another, in a buffer of exactly `drift_bytes`.
+ *
+ * Zero the buffer to start. It then holds only the model's fingerprint and counts per bin, and can
+ * be sent as it is to `scorelet drift`.
+ */
+scorelet_status scorelet_count_drift(const struct scorelet_model *model,
+                                     const float *rows,
+                                     size_t rows_len,
+                                     const float *probabilities,
+                                     size_t probabilities_len,
+                                     void *buffer,
+                                     size_t buffer_len);
+
+/**
+ * Writes `field_count + 1` population stability indices: each field's, and last the score's.
+ */
+scorelet_status scorelet_get_psi(const struct scorelet_model *model,
+                                 const void *buffer,
+                                 size_t buffer_len,
+                                 float *psi,
+                                 size_t psi_len);
 
 /**
  * Gives the model's sizes and fingerprint.

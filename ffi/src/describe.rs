@@ -31,6 +31,8 @@ pub struct scorelet_info {
     pub workspace_bytes: usize,
     /// The workspace in which batches run fastest.
     pub batch_workspace_bytes: usize,
+    /// The length of a drift buffer, or 0 if the model gives neither drift nor reasons.
+    pub drift_bytes: usize,
     /// Names the model in a log. Signing does not change it.
     pub fingerprint: [u8; 16],
 }
@@ -60,6 +62,7 @@ pub unsafe extern "C" fn scorelet_get_info(
                 class_count: model.class_count(),
                 workspace_bytes: model.workspace_bytes(),
                 batch_workspace_bytes: model.batch_workspace_bytes(),
+                drift_bytes: model.drift_bytes(),
                 fingerprint: model.fingerprint(),
             })
         })

@@ -7,6 +7,7 @@
 #[cfg(panic = "unwind")]
 extern crate std;
 
+mod decide;
 mod describe;
 mod model;
 mod pointers;

@@ -38,6 +38,19 @@ pub(crate) unsafe fn slice_mut<'a, T>(pointer: *mut T, len: usize) -> Result<&'a
     span(pointer, len).map(|_| unsafe { core::slice::from_raw_parts_mut(pointer, len) })
 }
 
+/// A buffer to write, unless it overlaps one of `others`.
+#[inline(always)]
+pub(crate) unsafe fn slice_apart<'a, T>(
+    pointer: *mut T,
+    len: usize,
+    others: &[Range<usize>],
+) -> Result<&'a mut [T]> {
+    let own = span(pointer, len)?;
+    others.iter().try_for_each(|other| apart(&own, other))?;
+    // SAFETY: the caller's promise is passed on.
+    unsafe { slice_mut(pointer, len) }
+}
+
 pub(crate) unsafe fn text<'a>(pointer: *const c_char, len: usize) -> Result<&'a str> {
     // SAFETY: the caller's promise is passed on.
     str::from_utf8(unsafe { slice(pointer.cast(), len) }?).map_err(|_| SCORELET_NOT_UTF8)

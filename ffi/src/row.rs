@@ -10,6 +10,8 @@ use scorelet_runtime::Field;
 pub const SCORELET_NOTE_UNEXPECTED_GAP: u8 = 1;
 /// A category that the model does not hold. It is scored as "other".
 pub const SCORELET_NOTE_UNKNOWN_CATEGORY: u8 = 2;
+/// A number far outside those that training saw.
+pub const SCORELET_NOTE_OUT_OF_RANGE: u8 = 4;
 
 #[inline(always)]
 unsafe fn set(
@@ -108,7 +110,8 @@ pub unsafe extern "C" fn scorelet_get_notes(
         for ((field, &value), flags) in model.fields().zip(row).zip(notes) {
             let notes = field.notes(value);
             *flags = (u8::from(notes.unexpected_gap) * SCORELET_NOTE_UNEXPECTED_GAP)
-                | (u8::from(notes.unknown_category) * SCORELET_NOTE_UNKNOWN_CATEGORY);
+                | (u8::from(notes.unknown_category) * SCORELET_NOTE_UNKNOWN_CATEGORY)
+                | (u8::from(notes.out_of_range) * SCORELET_NOTE_OUT_OF_RANGE);
         }
         Ok(())
     })

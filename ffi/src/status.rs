@@ -30,6 +30,14 @@ pub const SCORELET_NOT_FINITE: scorelet_status = 9;
 pub const SCORELET_FLOAT_MODE: scorelet_status = 10;
 /// A row stored in the model did not give its expected bits.
 pub const SCORELET_SELF_TEST_FAILED: scorelet_status = 11;
+/// The model was trained without a bad class, so it gives no points.
+pub const SCORELET_NO_POLICY: scorelet_status = 12;
+/// The model holds no profile of training rows, which reasons and drift need.
+pub const SCORELET_NO_PROFILE: scorelet_status = 13;
+/// The drift buffer is neither all zeros nor filled by this model.
+pub const SCORELET_FOREIGN_BUFFER: scorelet_status = 14;
+/// A row was given to a model of documents, or a document to a model of rows.
+pub const SCORELET_WRONG_KIND: scorelet_status = 15;
 /// The bytes do not start as a model file does.
 pub const SCORELET_NOT_A_MODEL: scorelet_status = 20;
 /// There are fewer bytes than the file states.
@@ -91,6 +99,10 @@ pub(crate) fn of_scoring(error: ScoreError) -> scorelet_status {
         ScoreError::Workspace => SCORELET_SMALL_WORKSPACE,
         ScoreError::FloatMode => SCORELET_FLOAT_MODE,
         ScoreError::SelfTest => SCORELET_SELF_TEST_FAILED,
+        ScoreError::NoPolicy => SCORELET_NO_POLICY,
+        ScoreError::NoProfile => SCORELET_NO_PROFILE,
+        ScoreError::ForeignBuffer => SCORELET_FOREIGN_BUFFER,
+        ScoreError::WrongKind => SCORELET_WRONG_KIND,
         _ => SCORELET_NOT_FINITE,
     }
 }
@@ -111,6 +123,10 @@ pub extern "C" fn scorelet_status_text(status: scorelet_status) -> *const c_char
         SCORELET_NOT_FINITE => c"the score is not finite",
         SCORELET_FLOAT_MODE => c"the processor is in the wrong float mode",
         SCORELET_SELF_TEST_FAILED => c"the self-test failed",
+        SCORELET_NO_POLICY => c"the model has no bad class",
+        SCORELET_NO_PROFILE => c"the model has no profile of training rows",
+        SCORELET_FOREIGN_BUFFER => c"the drift buffer is not this model's",
+        SCORELET_WRONG_KIND => c"the model takes another kind of input",
         SCORELET_NOT_A_MODEL => c"not a Scorelet model",
         SCORELET_TRUNCATED => c"the model is truncated",
         SCORELET_DAMAGED => c"the model is damaged",

@@ -1,5 +1,7 @@
 //! The table of contents after the envelope, and the records that name fields and classes.
 
+use crate::decisions::{Policy, Profile};
+use crate::text::TermBag;
 use crate::{Array, List, envelope};
 use bytemuck::{Pod, Zeroable};
 use serde::{Deserialize, Serialize};
@@ -26,6 +28,14 @@ pub struct Directory {
     pub self_test: Array<f32>,
     /// The stages, for [`Stages`](crate::Stages) to read.
     pub stages: Array<u8>,
+    /// How it was made, if that is known: the version, the data's hash and the options, as strings.
+    pub origin: List,
+    /// One record if the model gives points.
+    pub policy: Array<Policy>,
+    /// One record if the model takes documents. It then has no fields.
+    pub text: Array<TermBag>,
+    /// What reasons, ranges and drift are measured against.
+    pub profile: Profile,
 }
 
 impl Directory {

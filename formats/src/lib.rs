@@ -10,11 +10,13 @@
 compile_error!("model files are read in place, which needs a little-endian target");
 
 mod array;
+pub mod decisions;
 pub mod dense;
 mod directory;
 pub mod envelope;
 mod error;
 mod stage;
+pub mod text;
 pub mod trees;
 
 pub use array::{Array, List, Unaligned};

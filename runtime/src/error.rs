@@ -16,6 +16,14 @@ pub enum ScoreError {
     FloatMode,
     /// A row stored in the model did not give its expected bits.
     SelfTest,
+    /// The model was trained without a bad class, so it gives no points.
+    NoPolicy,
+    /// The model holds no profile of training rows, which reasons and drift need.
+    NoProfile,
+    /// The drift buffer holds something other than this model's counts.
+    ForeignBuffer,
+    /// A row was given to a model of documents, or a document to a model of rows.
+    WrongKind,
 }
 
 impl fmt::Display for ScoreError {
@@ -26,6 +34,12 @@ impl fmt::Display for ScoreError {
             Self::NotFinite => "the score is not a finite number",
             Self::FloatMode => "the processor must round to nearest and keep subnormal numbers",
             Self::SelfTest => "the model's test rows did not give their expected bits",
+            Self::NoPolicy => "the model has no bad class, so it gives no points",
+            Self::NoProfile => "the model holds no profile of its training rows",
+            Self::ForeignBuffer => "the drift buffer was not filled by this model",
+            Self::WrongKind => {
+                "a model takes either rows or documents, and this one takes the other"
+            }
         })
     }
 }

@@ -2,7 +2,8 @@
 
 use crate::NotANumber;
 use core::cmp::Ordering;
-use scorelet_formats::{self as formats, Alias, List};
+use scorelet_formats::decisions::Usual;
+use scorelet_formats::{self as formats, Alias, List, Unaligned};
 
 /// How a missing number is written, in any letter case. In a category field these are values.
 const GAPS: [&str; 12] =
@@ -30,6 +31,16 @@ pub struct Notes {
     pub unexpected_gap: bool,
     /// A category that the model does not hold. It is scored as "other".
     pub unknown_category: bool,
+    /// A number far outside those that training saw.
+    pub out_of_range: bool,
+}
+
+impl Notes {
+    /// Whether there is anything to note.
+    #[inline]
+    pub fn any(self) -> bool {
+        self.unexpected_gap | self.unknown_category | self.out_of_range
+    }
 }
 
 /// One input of a model.
@@ -38,11 +49,17 @@ pub struct Field<'a> {
     file: &'a [u8],
     index: usize,
     record: formats::Field<'a>,
+    usual: Option<&'a Unaligned<Usual>>,
 }
 
 impl<'a> Field<'a> {
-    pub(crate) fn read(file: &'a [u8], fields: List, index: usize) -> Option<Self> {
-        Some(Self { file, index, record: fields.get(file, index)? })
+    pub(crate) fn read(
+        file: &'a [u8],
+        fields: List,
+        usual: &'a [Unaligned<Usual>],
+        index: usize,
+    ) -> Option<Self> {
+        Some(Self { file, index, record: fields.get(file, index)?, usual: usual.get(index) })
     }
 
     /// Checks that the categories decode and are in the order that searching needs.
@@ -68,6 +85,12 @@ impl<'a> Field<'a> {
     /// Whether training saw enough gaps in this field to learn from them.
     pub fn expects_gaps(&self) -> bool {
         self.record.expects_gaps
+    }
+
+    /// The typical value and the range that is not noted, unless the model saw no training rows.
+    #[inline]
+    pub fn usual(&self) -> Option<Usual> {
+        self.usual.map(|usual| usual.get())
     }
 
     /// How many categories the field holds, or `None` for a number. This is also the index that
@@ -116,6 +139,9 @@ impl<'a> Field<'a> {
             unknown_category: self
                 .category_count()
                 .is_some_and(|count| known_or_other(value, count as u16) == count as f32),
+            out_of_range: self
+                .usual()
+                .is_some_and(|usual| (value < usual.lowest) | (value > usual.highest)),
         }
     }
 }

@@ -20,6 +20,8 @@
 //! ```
 #![no_std]
 
+mod decision;
+mod drift;
 mod embed;
 mod error;
 mod field;
@@ -27,12 +29,15 @@ mod field;
 mod kernels;
 mod model;
 mod pipeline;
+mod reasons;
 mod self_test;
 #[cfg(feature = "signatures")]
 mod signature;
 mod stages;
 mod workspace;
 
+pub use decision::{Assessment, Decision, points};
+pub use drift::{Histogram, drift_score};
 #[doc(hidden)]
 pub use embed::{Aligned, stated_workspace_bytes};
 pub use error::{NotANumber, ScoreError};
@@ -40,4 +45,6 @@ pub use field::{Field, Notes, parse_number};
 pub use kernels::{Level, activate};
 pub use model::{Model, most_likely};
 pub use pipeline::{Block, Pipeline};
+pub use reasons::reasons;
 pub use scorelet_formats::OpenError;
+pub use scorelet_formats::decisions::{Policy, Usual};

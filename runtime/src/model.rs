@@ -38,7 +38,11 @@ impl<'a> Model<'a> {
             && about.positive.is_none_or(|class| (class as usize) < model.class_count())
             && directory.importance.read(file)?.len() == model.field_count()
             && directory.workspace_bytes as usize == model.workspace_bytes()
+            && (0..directory.origin.len())
+                .all(|line| directory.origin.get::<&str>(file, line).is_some())
             && self_test::cases(&model).is_some();
+        model.check_policy(&directory)?;
+        model.check_profile(&directory)?;
         valid.then_some(model)
     }
 
@@ -93,6 +97,28 @@ impl<'a> Model<'a> {
         about.unwrap_or(About { target: "", learner: "", positive: None })
     }
 
+    /// The version of Scorelet that made the model, the hash of its data, and its options.
+    pub fn origin(&self) -> Option<[&'a str; 3]> {
+        let line = |line| self.directory().ok()?.origin.get(self.body(), line);
+        Some([line(0)?, line(1)?, line(2)?])
+    }
+
+    #[inline]
+    pub(crate) fn directory(&self) -> Result<Directory, ScoreError> {
+        Directory::read(self.body()).ok_or(ScoreError::Length)
+    }
+
+    /// Refuses a row or probabilities of the wrong length.
+    #[inline]
+    pub(crate) fn check_lengths(
+        &self,
+        row: &[f32],
+        probabilities: &[f32],
+    ) -> Result<(), ScoreError> {
+        let fits = row.len() == self.field_count() && probabilities.len() == self.class_count();
+        if fits { Ok(()) } else { Err(ScoreError::Length) }
+    }
+
     /// Names this model in a log. Signing does not change it.
     pub fn fingerprint(&self) -> [u8; 16] {
         Directory::read(self.body()).map_or([0; 16], |directory| directory.fingerprint)
@@ -123,9 +149,7 @@ impl<'a> Model<'a> {
         workspace: &mut [u8],
         probabilities: &mut [f32],
     ) -> Result<(), ScoreError> {
-        if row.len() != self.field_count() || probabilities.len() != self.class_count() {
-            return Err(ScoreError::Length);
-        }
+        self.check_lengths(row, probabilities)?;
         self.score_rows(row, row.len(), 1, workspace, probabilities)
     }
 

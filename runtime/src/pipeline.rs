@@ -4,6 +4,7 @@ use crate::field::{Field, known_or_other};
 use crate::kernels::{Isa, Kernel, Level};
 use crate::workspace::{BLOCK, Frame, Shape};
 use crate::{OpenError, ScoreError, stages};
+use scorelet_formats::decisions::Usual;
 use scorelet_formats::{CategoryField, Directory, List, Stages, Unaligned};
 
 /// A part-filled block costs as much as a full one, which is about this many single rows.
@@ -16,7 +17,10 @@ const WORTH_A_BLOCK: usize = 20;
 pub struct Pipeline<'a> {
     pub(crate) file: &'a [u8],
     fields: List,
-    category_fields: &'a [Unaligned<CategoryField>],
+    pub(crate) usual: &'a [Unaligned<Usual>],
+    /// How many floats the stages start from.
+    inputs: usize,
+    pub(crate) category_fields: &'a [Unaligned<CategoryField>],
     stages: &'a [u8],
     shape: Shape,
     pub(crate) level: Level,
@@ -61,7 +65,7 @@ impl<'a> Pipeline<'a> {
         let category_fields = directory.category_fields.read(file)?;
         let mut listed = category_fields.iter();
         for index in 0..fields.len() {
-            let field = Field::read(file, fields, index)?;
+            let field = Field::read(file, fields, &[], index)?;
             if let Some(count) = field.category_count() {
                 let expected =
                     CategoryField { field: index.try_into().ok()?, count: count.try_into().ok()? };
@@ -69,10 +73,24 @@ impl<'a> Pipeline<'a> {
             }
             field.check()?;
         }
-        let shape = Shape::default().plus(Shape::floats(fields.len()))?;
-        let stages = directory.stages.bytes(file)?;
-        let pipeline = Self { file, fields, category_fields, stages, shape, level: Level::best() };
-        (listed.len() == 0 && !fields.is_empty()).then_some(pipeline)
+        let inputs = match directory.text.read(file)? {
+            [] => fields.len(),
+            [bag] if fields.is_empty() => bag.get().scale.len(),
+            _ => return None,
+        };
+        let shape = Shape::default().plus(Shape::floats(inputs))?;
+        let (stages, usual) = (directory.stages.bytes(file)?, directory.profile.usual.read(file)?);
+        let pipeline = Self {
+            file,
+            fields,
+            usual,
+            inputs,
+            category_fields,
+            stages,
+            shape,
+            level: Level::best(),
+        };
+        (listed.len() == 0 && inputs > 0).then_some(pipeline)
     }
 
     /// The length of a row.
@@ -82,7 +100,7 @@ impl<'a> Pipeline<'a> {
 
     /// One field.
     pub fn field(&self, index: usize) -> Option<Field<'a>> {
-        Field::read(self.file, self.fields, index)
+        Field::read(self.file, self.fields, self.usual, index)
     }
 
     /// The smallest workspace. It is the same on every target.
@@ -107,29 +125,72 @@ impl<'a> Pipeline<'a> {
         workspace: &mut [u8],
         visit: &mut dyn FnMut(Block<'_>),
     ) -> Result<(), ScoreError> {
-        let fits = |last: usize| last.checked_mul(stride)?.checked_add(self.field_count());
+        let fits = |last: usize| last.checked_mul(stride)?.checked_add(self.inputs);
         let needed = count.checked_sub(1).map_or(Some(0), fits);
-        if stride < self.field_count() || needed.is_none_or(|needed| rows.len() < needed) {
+        if stride < self.inputs || needed.is_none_or(|needed| rows.len() < needed) {
             return Err(ScoreError::Length);
         }
+        self.run_rows(Strided { rows, stride }, count, workspace, visit)
+    }
+
+    #[inline(always)]
+    pub(crate) fn run_rows(
+        &self,
+        rows: impl Rows,
+        count: usize,
+        workspace: &mut [u8],
+        visit: &mut dyn FnMut(Block<'_>),
+    ) -> Result<(), ScoreError> {
         if workspace.len() < self.workspace_bytes() {
             return Err(ScoreError::Workspace);
         }
-        let batch = Batch { pipeline: self, rows, stride, count, workspace, visit };
+        let batch = Batch { pipeline: self, rows, count, workspace, visit };
         self.level.run(batch).ok_or(ScoreError::Workspace)
     }
 }
 
-struct Batch<'a> {
-    pipeline: &'a Pipeline<'a>,
+/// Where a batch's rows come from.
+pub(crate) trait Rows {
+    /// Writes these rows to the first lanes of `fields`.
+    fn fill<const ROWS: usize>(
+        &self,
+        rows: core::ops::Range<usize>,
+        fields: &mut [[f32; ROWS]],
+    ) -> Option<()>;
+}
+
+struct Strided<'a> {
     rows: &'a [f32],
     stride: usize,
+}
+
+impl Rows for Strided<'_> {
+    #[inline(always)]
+    fn fill<const ROWS: usize>(
+        &self,
+        rows: core::ops::Range<usize>,
+        fields: &mut [[f32; ROWS]],
+    ) -> Option<()> {
+        for lane in 0..ROWS {
+            // Spare lanes repeat the last row.
+            let row = self.rows.get((rows.start + lane).min(rows.end - 1) * self.stride..)?;
+            for (field, value) in fields.iter_mut().zip(row) {
+                field[lane] = *value;
+            }
+        }
+        Some(())
+    }
+}
+
+struct Batch<'a, R> {
+    pipeline: &'a Pipeline<'a>,
+    rows: R,
     count: usize,
     workspace: &'a mut [u8],
     visit: &'a mut dyn FnMut(Block<'_>),
 }
 
-impl Kernel for Batch<'_> {
+impl<R: Rows> Kernel for Batch<'_, R> {
     type Output = Option<()>;
 
     #[inline(always)]
@@ -150,7 +211,7 @@ impl Kernel for Batch<'_> {
     }
 }
 
-impl Batch<'_> {
+impl<R: Rows> Batch<'_, R> {
     #[inline(always)]
     fn block<I: Isa, const ROWS: usize>(
         &mut self,
@@ -159,14 +220,8 @@ impl Batch<'_> {
     ) -> Option<()> {
         let pipeline = self.pipeline;
         let mut frame = Frame::<ROWS>::new(self.workspace, pipeline.shape)?;
-        let fields = frame.append_floats(pipeline.field_count())?.output;
-        for lane in 0..ROWS {
-            // Spare lanes repeat the last row.
-            let row = self.rows.get((rows.start + lane).min(rows.end - 1) * self.stride..)?;
-            for (field, value) in fields.iter_mut().zip(row) {
-                field[lane] = *value;
-            }
-        }
+        let fields = frame.append_floats(pipeline.inputs)?.output;
+        self.rows.fill(rows.clone(), fields)?;
         for category in pipeline.category_fields {
             let CategoryField { field, count } = category.get();
             for value in fields.get_mut(usize::from(field))? {

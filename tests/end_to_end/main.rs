@@ -10,8 +10,8 @@ mod header;
 mod learners;
 mod model_file;
 mod reading;
-mod saved_files;
 #[path = "../sandbox/mod.rs"]
 mod sandbox;
+mod saved_files;
 mod signing;
 mod trees;

@@ -34,12 +34,12 @@ fn round_between(low: f32, high: f32) -> Option<f32> {
 impl Distribution {
     /// The distribution of each field.
     pub fn of_fields(sample: &Sample) -> Vec<Self> {
-        let sample = sample.thinned(ENOUGH_ROWS);
+        let sample = sample.originals().thinned(ENOUGH_ROWS);
         let field = |field: usize| Self::new(sample.rows.iter().map(|&row| sample.row(row)[field]));
         (0..sample.data.fields.len()).into_par_iter().map(field).collect()
     }
 
-    fn new(values: impl Iterator<Item = f32>) -> Self {
+    pub fn new(values: impl Iterator<Item = f32>) -> Self {
         // Flipping a negative float's other bits orders floats as integers, which sort faster.
         let flip = |bits: i32| bits ^ ((bits >> 31) & i32::MAX);
         let present = values.filter(|value| value.is_finite());
@@ -83,6 +83,10 @@ impl Distribution {
     pub fn typical(&self) -> f32 {
         let median = self.run_at(self.rows / 2);
         if self.runs.is_empty() { 0.0 } else { self.stand_in(median, median) }
+    }
+
+    pub fn has_negatives(&self) -> bool {
+        self.runs.first().is_some_and(|run| run.0 < 0.0)
     }
 
     /// The most frequent value.

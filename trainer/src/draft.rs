@@ -15,13 +15,15 @@ pub(crate) const SELF_TEST_ROWS: usize = 3;
 pub(crate) struct Draft {
     file: Vec<u8>,
     stages: Vec<u8>,
-    directory: Directory,
+    pub directory: Directory,
     /// What learners take for their fields.
     inputs: Range,
     floats: u32,
     bytes: u32,
     /// How long the file must be for the vector loads past its arrays.
     least_length: usize,
+    /// Bytes that count towards the size, kept for stages that come after the learner's.
+    pub reserved: usize,
 }
 
 impl Draft {
@@ -36,6 +38,7 @@ impl Draft {
             floats,
             bytes: 0,
             least_length: 0,
+            reserved: 0,
         };
         let (mut records, mut category_fields) = (Vec::new(), Vec::new());
         for (index, field) in fields.iter().enumerate() {
@@ -75,7 +78,7 @@ impl Draft {
         draft
     }
 
-    fn list<T: Serialize>(&mut self, records: impl IntoIterator<Item = T>) -> List {
+    pub fn list<T: Serialize>(&mut self, records: impl IntoIterator<Item = T>) -> List {
         let write = |record: T| {
             let bytes = postcard::to_allocvec(&record).expect("records are plain data");
             self.array(&bytes).offset() as u32
@@ -150,14 +153,28 @@ impl Draft {
         self
     }
 
+    /// Takes the softmax off again, and returns its logits.
+    pub fn reopen(&mut self) -> Range {
+        let record = self.stages.split_off(self.stages.len() - 2 - size_of::<Range>());
+        let logits: Range = bytemuck::pod_read_unaligned(&record[2..]);
+        self.floats -= logits.len.max(2);
+        logits
+    }
+
+    /// Records how the model was made.
+    pub fn origin(&mut self, digest: [u8; 16], options: &str) {
+        self.directory.origin =
+            self.list([env!("CARGO_PKG_VERSION"), &hex::encode(digest), options]);
+    }
+
     /// The length of the file as it stands.
     pub fn size(&self) -> usize {
-        self.least_length.max(self.file.len() + self.stages.len())
+        self.least_length.max(self.file.len() + self.stages.len()) + self.reserved
     }
 
     /// The file without its envelope, for [`Pipeline`](scorelet_runtime::Pipeline) to open.
     pub fn into_pipeline(mut self) -> Vec<u8> {
-        let (size, stages) = (self.size(), std::mem::take(&mut self.stages));
+        let (size, stages) = (self.size() - self.reserved, std::mem::take(&mut self.stages));
         self.directory.stages = self.array(&stages);
         self.file.resize(size, 0);
         write_directory(&mut self.file, &self.directory);

@@ -23,6 +23,7 @@
 mod applicants;
 mod blending;
 mod budget;
+mod decisions;
 mod describe;
 mod distribution;
 mod draft;

@@ -21,7 +21,7 @@ pub(crate) struct Data {
     pub classes: usize,
 }
 
-/// Some of the rows of a [`Data`].
+/// Some of the rows of a [`Data`], ascending. A row that weighs more is repeated.
 #[derive(Clone)]
 pub(crate) struct Sample<'a> {
     pub data: &'a Data,
@@ -38,6 +38,24 @@ impl<'a> Sample<'a> {
 
     pub fn len(&self) -> usize {
         self.rows.len()
+    }
+
+    /// Each real row once. Whatever the file stores must stand for several of these.
+    pub fn originals(&self) -> Self {
+        let mut rows = self.rows.clone();
+        rows.dedup();
+        Self { data: self.data, rows }
+    }
+
+    /// For each place, the first place that holds the same row. Such a family is never parted, or a
+    /// fit would be checked on rows that it has seen.
+    pub fn families(&self) -> Vec<u32> {
+        let mut first = 0;
+        let family = |(place, row): (usize, &u32)| {
+            first = if *row == self.rows[first] { first } else { place };
+            first as u32
+        };
+        self.rows.iter().enumerate().map(family).collect()
     }
 
     /// How many logits a model of these classes has: two classes share one.
@@ -136,9 +154,12 @@ impl<'a> Sample<'a> {
     /// Splits the rows' places in the sample by where each falls, from 0 to 1, in a shuffle of its
     /// class. A class always keeps a row to fit on.
     fn stratified(&self, seed: u64, checked: impl Fn(f64) -> bool) -> (Vec<u32>, Vec<u32>) {
-        let mut order: Vec<u32> = (0..self.len() as u32).collect();
+        let (families, labels) = (self.families(), self.labels());
+        let mut order: Vec<u32> =
+            (0..self.len() as u32).filter(|&place| families[place as usize] == place).collect();
         order.shuffle(&mut random(seed, 1));
-        let (labels, counts) = (self.labels(), self.class_counts());
+        let mut counts = vec![0; self.data.classes];
+        order.iter().for_each(|&place| counts[usize::from(labels[place as usize])] += 1);
         let (mut seen, mut held) = (vec![0; counts.len()], vec![0; counts.len()]);
         let mut is_checked = vec![false; self.len()];
         for place in order {
@@ -151,7 +172,7 @@ impl<'a> Sample<'a> {
             }
             seen[class] += 1;
         }
-        (0..self.len() as u32).partition(|&place| !is_checked[place as usize])
+        (0..self.len() as u32).partition(|&place| !is_checked[families[place as usize] as usize])
     }
 
     fn fold(&self, (fitted, checked): (Vec<u32>, Vec<u32>)) -> Fold<'a> {

@@ -100,7 +100,7 @@ pub fn train(given: impl Borrow<Table>, options: &Options) -> Result<Trained> {
         learner: options.learner.name(),
         positive: positive(options, classes, &sample)?,
     };
-    let blank = Draft::of_model(&data.fields, classes, about);
+    let mut blank = Draft::of_model(&data.fields, classes, about);
     let mut warnings = table.labels.warnings.clone();
     drop(given);
     if let Some(test) = &test_table {
@@ -110,6 +110,7 @@ pub fn train(given: impl Borrow<Table>, options: &Options) -> Result<Trained> {
     }
     let limit =
         options.max_size.or(options.learner.default_limit()).unwrap_or(MAX_BYTES).min(MAX_BYTES);
+    blank.profile_within(&sample, limit);
     let job = Job { seed: options.seed, blank: &blank, limit, progress: options.progress };
     // Inside the pool, each of the many small parallel steps starts without waking a thread.
     let method = &*options.learner.method;

@@ -1,0 +1,3 @@
+//! From a probability to a credit decision.
+
+pub(crate) mod profile;
