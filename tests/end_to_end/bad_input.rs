@@ -20,15 +20,17 @@ fn a_bad_table_is_refused_and_the_old_model_survives() {
                 .into(),
             &["line 9", "quote"],
         ),
+        (with_line(2, "no,day,EUR,share,years,,,").into(), &["line 2", "\"no\"", "not a number"]),
         (
-            format!("Loans, first quarter\n\n{}", loans(50)).into(),
-            &["line 3 has that name", "delete the lines above"],
-        ),
-        (
-            (table("name,x,status", 50, |row, _| format!("a,{},{}", row % 4, row % 2))
-                + "Total,73,25\n")
-                .into(),
-            &["line 52", "a total"],
+            table("x,status", 99, |row, _| {
+                format!(
+                    "{},{}",
+                    if row % 3 > 0 { "unknown".into() } else { row.to_string() },
+                    row % 2
+                )
+            })
+            .into(),
+            &["line 3", "\"unknown\" in column \"x\"", "--type \"x=category\""],
         ),
         ("".into(), &["data.csv is empty"]),
         ("income,status\n".into(), &["data.csv has a header but no rows"]),
@@ -50,10 +52,13 @@ fn a_bad_table_is_refused_and_the_old_model_survives() {
         ),
         (with_line(9, "1,2024-01-01,5,0.5,2,Own,EU,\"bad").into(), &["line 9", "quote"]),
         (
-            table("pay;status", 100, |row, _| format!("{},5;{}", row % 4, row % 2)).into(),
-            &["line 2", "\"0,5\"", "1234.5"],
+            table("pay;status", 100, |row, _| {
+                format!("0{}5;{}", if row == 7 { '.' } else { ',' }, row % 2)
+            })
+            .into(),
+            &["line 9", "\"0.5\"", "decimal comma"],
         ),
-        (b"a,status\n1,x\n\xC9,y\n".into(), &["line 3", "UTF-8"]),
+        (b"a\0,\0s\0t\0\n\0".into(), &["line 1", "not text", "--encoding utf-16le"]),
     ];
     let sandbox = Sandbox::with("m.slm", "old");
     let train = "scorelet train data.csv --target status -o m.slm";
@@ -143,9 +148,11 @@ fn predict_scores_the_other_rows_but_eval_stops() {
     let sandbox = Sandbox::with("data.csv", loans(200));
     sandbox.ok("scorelet train data.csv --target status --model lda -o m.slm");
     let clean = sandbox.ok("scorelet predict m.slm data.csv --keep id");
-    for (line, cause) in
-        [("77,2024-01-01,lots,0.5,2,Own,EU,bad", "is not a number"), ("77,short", "2 cells")]
-    {
+    for (line, cause) in [
+        ("77,2024-01-01,lots,0.5,2,Own,EU,bad", "is not a number"),
+        ("77,short", "2 cells"),
+        ("77,2024-01-01,5,0.5,2,\"Own,EU,bad", "quote"),
+    ] {
         sandbox.write("new.csv", with_line(4, line));
         let predicted = sandbox.fails(
             "scorelet predict m.slm new.csv --keep id",
@@ -161,4 +168,33 @@ fn predict_scores_the_other_rows_but_eval_stops() {
     }
     sandbox.write("new.csv", with_line(4, "77,2024-01-01,5,0.5,2,Own,EU,unsure"));
     sandbox.fails("scorelet eval m.slm new.csv", &["line 4", "\"unsure\""]);
+}
+
+#[test]
+fn a_table_past_a_limit_is_refused_in_little_memory() {
+    let (sandbox, train) = (Sandbox::new(), "scorelet train data.csv --target status --threads 1");
+    for (text, limit) in [
+        ("seq -s, 16385", "the limit is 16384"),
+        ("echo 'x,status\n1,\"'; yes | head -c 20000000", "limit of 16 MiB"),
+        ("head -c 20000000 /dev/zero | tr '\\0' ,", "limit of 16 MiB"),
+        ("echo status; yes a | head -n 20000001", "at most 20000000 rows"),
+    ] {
+        sandbox.fails(&format!("({text}) >data.csv; ulimit -v 500000; {train}"), &[limit]);
+    }
+}
+
+#[test]
+fn an_interrupted_command_leaves_the_old_file_and_no_other() {
+    let sandbox = Sandbox::with("data.csv", loans(5_000));
+    sandbox.ok("scorelet train data.csv --target status --model lda -o m.slm; echo old >out.csv");
+    // The pipe stays open, so the command is still at work when the signal comes.
+    let interrupt = "mkfifo rows; \"$SCORELET\" predict m.slm rows -o out.csv & exec 3>rows
+        kill -INT $!; wait $! || echo $?; rm rows";
+    assert_eq!(sandbox.ok(interrupt), "130\n");
+    let full = "trap '' XFSZ; ulimit -f 8; scorelet predict m.slm data.csv -o out.csv";
+    sandbox.fails(full, &["cannot write"]);
+    assert_eq!(sandbox.ok("cat out.csv; ls -A"), "old\ndata.csv\nm.slm\nout.csv\n");
+    let closed =
+        sandbox.ok("(scorelet predict m.slm data.csv; echo $? >&2) 2>log | head -c1; cat log");
+    assert_eq!(closed, "p0\n");
 }

@@ -55,33 +55,61 @@ fn unique_amounts_are_numbers_but_names_and_account_numbers_are_not() {
 }
 
 #[test]
-fn other_ways_of_saving_give_the_same_model() {
-    let clean = loans(300);
-    let sandbox = Sandbox::with("data.csv", &clean);
+fn dates_written_as_numbers_are_left_out() {
+    let csv = table("opened,start_date,pay,status", 100, |row, dice| {
+        format!(
+            "202401{:02},{},{},{}",
+            1 + row % 28,
+            45_000 + row % 9,
+            45_000 + dice.below(9),
+            row % 2
+        )
+    });
+    assert_eq!(types(&Sandbox::with("data.csv", csv).json(TRAIN)), "pay:number ");
+}
+
+#[test]
+fn a_code_still_matches_after_a_spreadsheet_has_made_a_number_of_it() {
+    let csv = table("branch,status", 100, |row, _| ["01,bad", "2.0,good"][row % 2].into());
+    let sandbox = Sandbox::with("data.csv", csv);
+    sandbox.ok(&format!("{TRAIN} --type branch=category"));
+    sandbox.write("new.csv", "branch\n1\n2\n");
+    let predicted = sandbox.ok("scorelet predict m.slm new.csv");
+    assert_eq!(
+        [column(&predicted, "prediction"), column(&predicted, "notes")],
+        [["bad", "good"], [""; 2]]
+    );
+}
+
+#[test]
+fn kept_cells_pass_unchanged_unless_a_spreadsheet_would_run_them() {
+    let sandbox =
+        Sandbox::with("data.csv", table("x,status", 50, |row, _| format!("{0},{0}", row % 2)));
     sandbox.ok(TRAIN);
-    let expected = sandbox.read("m.slm");
-    let quoted: String =
-        clean.lines().map(|line| format!("\"{}\"\n", line.replace(',', "\";\""))).collect();
-    let utf16 = format!("\u{feff}{}", clean.replace(',', "\t"))
-        .encode_utf16()
-        .flat_map(u16::to_le_bytes)
-        .collect();
-    let forms = [
-        clean.replace(',', ";"),
-        quoted,
-        format!("\u{feff}{}", clean.replace('\n', "\r\n")),
-        clean.replace('\n', "\r"),
-        clean.replace(',', " , "),
-        clean.replace('\n', ",,\n") + ",,,,,,,,,\n\n",
-        format!("\n{}", clean.trim_end()),
-    ];
-    for (index, form) in forms.map(String::into_bytes).into_iter().chain([utf16]).enumerate() {
-        sandbox.write("data.csv", form);
-        sandbox.ok(TRAIN);
-        assert!(sandbox.read("m.slm") == expected, "form {index}");
-    }
-    sandbox.ok(&format!("cat data.csv | {}", TRAIN.replace("data.csv", "-")));
-    assert!(sandbox.read("m.slm") == expected);
+    let plain = ["007", "12345678901234567890", "1e5", " a b ", "-5", "-1.5", "-$5", "-", "NA"];
+    let formulas = ["=1+1", "@SUM(A1)", "-2+3", "+A1", " =1", "-inf"];
+    let rows = plain.iter().chain(&formulas).map(|cell| format!("{cell},1\n"));
+    sandbox.write("new.csv", format!("ref,x\n{}", rows.collect::<String>()));
+    let predicted = sandbox.ok("scorelet predict m.slm new.csv --keep ref");
+    let kept = column(&predicted, "ref");
+    assert_eq!(kept[..plain.len()], plain);
+    assert_eq!(kept[plain.len()..], formulas.map(|cell| format!("'{cell}")));
+}
+
+#[test]
+fn prose_is_not_taken_for_a_header_or_for_rows() {
+    let prose = "\"Title; a|b\n\nHe said, \"\"no\"\".\nstatus,text\n\tYes, 5\"";
+    let csv = table("status,text", 60, |row, _| {
+        ["good,\"Hello\nWell, yes\"".into(), format!("bad,{prose}")][row % 2].clone()
+    });
+    let sandbox = Sandbox::with("data.csv", csv);
+    sandbox.ok(&format!("{TRAIN} --type text=category"));
+    let predicted = sandbox.json("scorelet predict m.slm data.csv --keep text");
+    assert_eq!(predicted["rows"], 60);
+    assert_eq!(
+        predicted["predictions"][1]["text"],
+        prose[1..prose.len() - 1].replace("\"\"", "\"")
+    );
 }
 
 #[test]

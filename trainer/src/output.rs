@@ -1,7 +1,7 @@
 //! Rows of predictions as CSV or JSON.
 
 use crate::predict::Predicted;
-use scorelet_runtime::parse_number;
+use crate::table::is_number;
 
 /// How predictions are written.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
@@ -21,19 +21,28 @@ pub(crate) enum Cell<'a> {
     Number(f32),
 }
 
+/// Whether a spreadsheet would run this text.
+fn is_formula(cell: &str) -> bool {
+    let cell = cell.trim();
+    cell.starts_with(['=', '+', '-', '@']) && cell != "-" && !is_number(cell)
+}
+
 fn write_csv(cell: Cell, text: &mut Vec<u8>) {
     match cell {
-        Cell::Empty => {}
-        Cell::Number(number) => text.extend(zmij::Buffer::new().format_finite(number).bytes()),
+        Cell::Empty | Cell::Text("") => {}
+        Cell::Number(number) => {
+            text.extend_from_slice(zmij::Buffer::new().format_finite(number).as_bytes())
+        }
         Cell::Text(cell) => {
-            // An apostrophe keeps a spreadsheet from running the cell as a formula.
-            let is_formula =
-                cell.trim_start().starts_with(['=', '+', '-', '@']) && parse_number(cell).is_err();
-            let guard = if is_formula { "'" } else { "" };
-            if cell.bytes().any(|byte| b",;\t\"\r\n".contains(&byte)) {
-                text.extend(format!("\"{guard}{}\"", cell.replace('"', "\"\"")).bytes());
+            let guard = is_formula(cell).then_some(b'\'');
+            if cell.bytes().any(|byte| matches!(byte, b',' | b';' | b'\t' | b'"' | b'\r' | b'\n')) {
+                text.push(b'"');
+                text.extend(guard);
+                text.extend_from_slice(cell.replace('"', "\"\"").as_bytes());
+                text.push(b'"');
             } else {
-                text.extend(guard.bytes().chain(cell.bytes()));
+                text.extend(guard);
+                text.extend_from_slice(cell.as_bytes());
             }
         }
     }

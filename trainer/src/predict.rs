@@ -2,14 +2,19 @@
 
 use crate::error::{Error, Result};
 use crate::predictor::{PredictOptions, Predictor};
-use crate::table::{Record, Records, Source};
-use rayon::prelude::*;
+use crate::table::{Block, Record, Records, Source};
 use scorelet_runtime::Model;
 use serde::Serialize;
+use std::collections::VecDeque;
 use std::io::Write;
+use std::sync::mpsc;
 
-/// About how many cells one thread takes at a time.
-const CELLS_PER_CHUNK: usize = 1 << 14;
+/// About how much text one thread takes at a time.
+const BLOCK_BYTES: usize = 1 << 18;
+/// The most blocks between reading and writing, which bounds the memory on any number of cores.
+const MAX_BLOCKS: usize = 32;
+/// How many rows are scored at once: whole blocks of lanes, and few enough to stay in the cache.
+const BATCH_ROWS: usize = 256;
 
 /// What [`predict`] did.
 #[derive(Clone, Debug, Default, Serialize)]
@@ -22,6 +27,18 @@ pub struct Predicted {
     pub noted: usize,
     /// The place and cause of the first failure.
     pub first_failure: Option<String>,
+    /// What the reader passed over or assumed.
+    #[serde(skip_serializing_if = "Vec::is_empty")]
+    pub warnings: Vec<String>,
+}
+
+impl Predicted {
+    fn add(&mut self, later: Self) {
+        self.rows += later.rows;
+        self.failed += later.failed;
+        self.noted += later.noted;
+        self.first_failure = self.first_failure.take().or(later.first_failure);
+    }
 }
 
 fn unwritable(cause: std::io::Error) -> Error {
@@ -43,48 +60,62 @@ pub fn predict(
     let (predictor, format) = (Predictor::new(model, &records, options)?, options.format);
     output.write_all(&format.start(&predictor.names)).map_err(unwritable)?;
 
-    // One batch is read while the one before it is parsed, scored and formatted.
-    let chunk = (CELLS_PER_CHUNK / records.header.len()).next_multiple_of(64).max(64);
-    let batch = || {
-        std::iter::repeat_with(Record::default)
-            .take(4 * chunk * rayon::current_num_threads())
-            .collect::<Vec<_>>()
-    };
-    let (mut current, mut next, width) = (batch(), batch(), model.field_count());
-    let mut summary = Predicted::default();
-    let mut count = read_batch(&mut records, width, &mut current)?;
-    while count > 0 {
-        let mut chunks = Ok(Vec::new());
-        count = rayon::in_place_scope(|scope| {
-            scope.spawn(|_| {
-                chunks =
-                    current[..count].par_chunks(chunk).map(|chunk| predictor.lines(chunk)).collect()
-            });
-            read_batch(&mut records, width, &mut next)
-        })?;
-        for (lines, part) in chunks? {
+    // An empty row is an applicant with only gaps if the table holds nothing but the fields.
+    let width = records.header.len();
+    let empty_width = (width == model.field_count()).then_some(width);
+    // Where the output is the wider, it is what fills the memory.
+    let size = BLOCK_BYTES * width / width.max(4 * predictor.names.len());
+    let most = MAX_BLOCKS.min(4 * rayon::current_num_threads());
+    let score = |block| score_block(&predictor, block, empty_width);
+
+    // This thread reads blocks and writes their results in order; the pool does all in between.
+    let (mut summary, mut pending, mut has_more) = (Predicted::default(), VecDeque::new(), true);
+    rayon::in_place_scope(|scope| {
+        loop {
+            while has_more && pending.len() < most {
+                let block = records.read_block(size)?;
+                has_more = block.is_some();
+                let Some(block) = block else { break };
+                let ((sender, receiver), score) = (mpsc::sync_channel(1), &score);
+                // Nobody listens once there has been an error.
+                scope.spawn(move |_| drop(sender.send(score(block))));
+                pending.push_back(receiver);
+            }
+            // A caller that is itself in the pool may be the only thread to do the work.
+            while rayon::yield_now() == Some(rayon::Yield::Executed) {}
+            let Some(Ok(scored)) = pending.pop_front().map(|next| next.recv()) else { break };
+            let (lines, part) = scored?;
+            let is_first = summary.rows == 0 && part.rows > 0;
             output
-                .write_all(if summary.rows == 0 { format.first(&lines) } else { &lines })
+                .write_all(if is_first { format.first(&lines) } else { &lines })
                 .map_err(unwritable)?;
-            summary.rows += part.rows;
-            summary.failed += part.failed;
-            summary.noted += part.noted;
-            summary.first_failure = summary.first_failure.or(part.first_failure);
+            summary.add(part);
         }
-        std::mem::swap(&mut current, &mut next);
-    }
+        Ok::<_, Error>(())
+    })?;
+    summary.warnings = records.warnings();
     output.write_all(&format.end(&summary)).and_then(|()| output.flush()).map_err(unwritable)?;
     Ok(summary)
 }
 
-fn read_batch(records: &mut Records, fields: usize, batch: &mut [Record]) -> Result<usize> {
-    let mut count = 0;
-    while count < batch.len() && records.read(&mut batch[count])? {
-        // An empty row is an applicant with only gaps if the table holds nothing but the fields.
-        count += usize::from(
-            !batch[count].is_blank()
-                || (batch[count].len() == fields && records.header.len() == fields),
-        );
+fn score_block(
+    predictor: &Predictor,
+    mut block: Block,
+    empty_width: Option<usize>,
+) -> Result<(Vec<u8>, Predicted)> {
+    let (mut text, mut summary) = (Vec::new(), Predicted::default());
+    let mut batch = vec![Record::default(); BATCH_ROWS];
+    loop {
+        let mut count = 0;
+        while count < batch.len() && block.read(&mut batch[count]) {
+            let record = &batch[count];
+            count += usize::from(!record.is_blank() || Some(record.len()) == empty_width);
+        }
+        if count == 0 {
+            return Ok((text, summary));
+        }
+        let (lines, part) = predictor.lines(&batch[..count])?;
+        text.extend_from_slice(&lines);
+        summary.add(part);
     }
-    Ok(count)
 }

@@ -81,7 +81,7 @@ fn parts(date: &str) -> Option<Vec<Part>> {
 
 fn readings(cell: &str) -> Option<Readings> {
     use Part::{Digits, Month, Quarter};
-    if cell.len() > 64 {
+    if cell.len() > 64 || !cell.bytes().any(|byte| byte.is_ascii_digit()) {
         return None;
     }
     let (date, time) = match cell.split_once(':') {

@@ -1,125 +1,137 @@
-//! Works out from its cells what a column holds.
+//! Works out from its cells and its name what a column holds.
 
-use super::ColumnType;
 use super::dates::is_date;
+use super::decimals::Misfit;
+use super::{ColumnType, Record};
 use crate::schema::MIN_ROWS;
-use scorelet_runtime::parse_number;
 use std::collections::HashSet;
 
 /// A column with more distinct numbers than this is not a set of codes such as `0, 1, 2, 3+`.
 const FEW_CODES: usize = 12;
+/// How many of a column's words are tried as dates.
+const DATES_TRIED: usize = 1_000;
+
+// Words in the names of columns.
+const IDENTIFIER: &str = "id identifier uid customerid";
+const NUMBER: &str = "no nr num number ref";
+const CONTACT: &str = "email mail phone mobile address surname ssn iban passport";
+const WHOSE: &str =
+    "customer cust client account applicant borrower member user person first last full";
 
 /// What a column turns out to be.
 pub(super) enum Verdict {
     Numbers(Vec<f32>),
     Words,
     LeftOut(&'static str),
-    /// Numbers, but for this cell on this line.
-    Stray(u64, String),
+    /// Numbers, but for this cell.
+    Stray(Stray),
+}
+
+pub(super) struct Stray {
+    pub line: u64,
+    pub cell: String,
+    pub misfit: Misfit,
 }
 
 /// What the cells so far say about a column.
+#[derive(Default)]
 pub(super) struct Evidence {
     values: Vec<f32>,
     numbers: usize,
+    /// Cells that are neither numbers nor gaps.
     words: usize,
+    /// Of the first words.
     dates: usize,
-    /// Words such as `1,234`, `$5` and `12%`.
-    formatted: usize,
-    first_word: Option<(u64, String)>,
-    /// Every value, for as long as all are whole and unique. An `f32` would merge long ones.
-    unique: Option<HashSet<i64>>,
+    /// Words that would be numbers, if their decimal mark were settled or were the other one.
+    unsettled: usize,
+    first_word: Option<Stray>,
+    words_differ: bool,
+    /// Whether some number is not a date such as 20240131.
+    is_unpacked: bool,
+    /// Every value, until one repeats or is not whole. An `f32` would merge long ones.
+    seen: HashSet<i64>,
+    is_common: bool,
 }
 
 impl Evidence {
-    pub fn new() -> Self {
-        let unique = Some(HashSet::new());
-        Self {
-            values: Vec::new(),
-            numbers: 0,
-            words: 0,
-            dates: 0,
-            formatted: 0,
-            first_word: None,
-            unique,
+    #[inline]
+    pub fn add(&mut self, value: Result<f64, Misfit>, record: &Record, column: usize) {
+        let value = match value {
+            Ok(value) => value,
+            Err(misfit) => return self.add_word(record.cell(column), record.line, misfit),
+        };
+        self.values.push(value as f32);
+        if value.is_nan() {
+            return;
         }
-    }
-
-    pub fn add(&mut self, cell: &str, line: u64) {
-        match parse_number(cell) {
-            Ok(value) => {
-                self.values.push(value);
-                self.numbers += usize::from(!value.is_nan());
-                if self.unique.as_mut().is_some_and(|seen| {
-                    !value.is_nan() && !whole(cell).is_some_and(|id| seen.insert(id))
-                }) {
-                    self.unique = None;
-                }
-            }
-            Err(_) => {
-                self.words += 1;
-                if is_date(cell) {
-                    self.dates += 1;
-                } else {
-                    self.formatted += usize::from(is_formatted_number(cell));
-                }
-                self.first_word.get_or_insert_with(|| (line, cell.to_owned()));
+        self.numbers += 1;
+        self.is_unpacked = self.is_unpacked || !is_date(record.cell(column));
+        if !self.is_common {
+            let whole = record.cell(column).parse().unwrap_or(value as i64);
+            if value.fract() != 0.0 || !self.seen.insert(whole) {
+                (self.is_common, self.seen) = (true, HashSet::new());
             }
         }
     }
 
-    pub fn verdict(self, name: &str, forced: Option<ColumnType>) -> Verdict {
+    fn add_word(&mut self, cell: &str, line: u64, misfit: Misfit) {
+        self.words += 1;
+        self.dates += usize::from(self.words <= DATES_TRIED && is_date(cell));
+        self.unsettled += usize::from(misfit != Misfit::NotANumber);
+        let first =
+            self.first_word.get_or_insert_with(|| Stray { line, cell: cell.into(), misfit });
+        self.words_differ = self.words_differ || first.cell != cell;
+    }
+
+    pub fn verdict(mut self, name: &str, forced: Option<ColumnType>) -> Verdict {
         let filled = self.numbers + self.words;
-        let mostly_numbers = 2 * (self.numbers + self.formatted) > filled;
-        let stray = mostly_numbers
-            && (self.words < MIN_ROWS || 2 * self.formatted > self.words || self.has_many_values());
-        match (forced, &self.first_word) {
+        let dates = self.dates as u64 * self.words as u64 / self.words.clamp(1, DATES_TRIED) as u64;
+        match (forced, self.first_word.take()) {
             (Some(ColumnType::Category), _) => Verdict::Words,
             (Some(ColumnType::Number), None) => Verdict::Numbers(self.values),
             (None, None) if filled == 0 => Verdict::LeftOut("it is empty"),
+            (None, None) if self.is_dates(name) => Verdict::LeftOut("it holds dates"),
             (None, None) if self.is_identifier(name) => Verdict::LeftOut("it is an identifier"),
-            (None, None) if self.is_packed_date(name) => Verdict::LeftOut("it holds dates"),
             (None, None) => Verdict::Numbers(self.values),
-            (None, Some(_)) if 2 * self.dates > filled => Verdict::LeftOut("it holds dates"),
-            (None, Some(_)) if !stray => Verdict::Words,
-            (_, Some((line, cell))) => Verdict::Stray(*line, cell.clone()),
+            (None, Some(_)) if 2 * dates > filled as u64 => Verdict::LeftOut("it holds dates"),
+            (None, Some(_)) if !self.are_words_stray() => Verdict::Words,
+            (_, Some(stray)) => Verdict::Stray(stray),
         }
     }
 
-    fn has_many_values(&self) -> bool {
+    fn are_words_stray(&self) -> bool {
         let mut seen = HashSet::new();
-        self.values.iter().any(|value| seen.insert(value.to_bits()) && seen.len() > FEW_CODES)
+        let has_many_values =
+            self.values.iter().any(|value| seen.insert(value.to_bits()) && seen.len() > FEW_CODES);
+        if 2 * (self.numbers + self.unsettled) > self.numbers + self.words {
+            self.words < MIN_ROWS || 2 * self.unsettled > self.words || has_many_values
+        } else {
+            // One word among many amounts stands for a gap, however common it is.
+            has_many_values && !self.words_differ
+        }
     }
 
     fn is_identifier(&self, name: &str) -> bool {
-        let Some(ids) = &self.unique else { return false };
+        let ids = &self.seen;
         let (Some(low), Some(high)) = (ids.iter().min(), ids.iter().max()) else { return false };
         let (count, span) = (ids.len() as f64, high.abs_diff(*low) as f64 + 1.0);
         // Amounts drawn from so narrow a span would have collided ten times over.
         let nearly_consecutive = (count >= 10.0 && span == count)
             || (span <= 10.0 * count && count * count >= 20.0 * span);
         let words = words(name);
-        let named = words.iter().any(|word| {
-            ["id", "identifier", "uid", "key", "index", "ssn", "iban"].contains(&word.as_str())
-        }) || words.last().is_some_and(|word| {
-            ["no", "nr", "num", "number", "ref", "code", "customerid"].contains(&word.as_str())
-        });
-        nearly_consecutive || named
+        let last = &words[words.len().saturating_sub(1)..];
+        nearly_consecutive
+            || has(&words, &[IDENTIFIER, "key index"])
+            || has(last, &[NUMBER, CONTACT, "code"])
     }
 
-    /// Dates written as 20240131.
-    fn is_packed_date(&self, name: &str) -> bool {
-        let plausible =
-            |value: &f32| value.is_nan() || (19_000_100.0..=21_001_232.0).contains(value);
-        words(name).iter().any(|word| ["date", "dt", "dob", "day"].contains(&word.as_str()))
-            && self.values.iter().all(plausible)
+    /// Dates written as 20240131 or, under a name that says so, as a spreadsheet's count of days.
+    fn is_dates(&self, name: &str) -> bool {
+        let is_named = has(&words(name), &["date dt dob"]);
+        let is_serial = |value: &f32| value.is_nan() || (10_000.0..60_000.0).contains(value);
+        (!self.is_unpacked && (is_named || self.numbers >= 10))
+            || (is_named && self.values.iter().all(is_serial))
     }
-}
-
-fn whole(cell: &str) -> Option<i64> {
-    cell.parse().ok().or_else(|| {
-        cell.parse::<f64>().ok().filter(|value| value.fract() == 0.0).map(|value| value as i64)
-    })
 }
 
 /// The lower-cased words of a name such as `customerID` or `loan_no`.
@@ -140,36 +152,15 @@ fn words(name: &str) -> Vec<String> {
         .collect()
 }
 
-/// Whether a column's name says that its words tell people apart.
-pub(crate) fn names_people(name: &str) -> bool {
-    const CONTACT: [&str; 9] =
-        ["email", "mail", "phone", "mobile", "address", "surname", "ssn", "iban", "passport"];
-    const WHOSE: [&str; 12] = [
-        "customer",
-        "cust",
-        "client",
-        "account",
-        "applicant",
-        "borrower",
-        "member",
-        "user",
-        "person",
-        "first",
-        "last",
-        "full",
-    ];
-    const WHAT: [&str; 5] = ["id", "name", "no", "number", "ref"];
-    let words = words(name);
-    let has = |list: &[&str]| words.iter().any(|word| list.contains(&word.as_str()));
-    has(&CONTACT) || (has(&WHAT) && (words.len() == 1 || has(&WHOSE)))
+fn has(words: &[String], lists: &[&str]) -> bool {
+    let mut listed = lists.iter().flat_map(|list| list.split(' '));
+    listed.any(|listed| words.iter().any(|word| word == listed))
 }
 
-fn is_formatted_number(cell: &str) -> bool {
-    let digits =
-        cell.trim_matches(|letter: char| "$€£¥₹%()+-−".contains(letter) || letter.is_whitespace());
-    !cell.ends_with(['+', '-'])
-        && digits.contains(|letter: char| letter.is_ascii_digit())
-        && digits.chars().all(|letter| {
-            letter.is_ascii_digit() || ".,'’".contains(letter) || letter.is_whitespace()
-        })
+/// Whether a column's name says that its words tell people apart.
+pub(crate) fn names_people(name: &str) -> bool {
+    let words = words(name);
+    has(&words, &[CONTACT])
+        || (has(&words, &[IDENTIFIER, NUMBER, "name"])
+            && (words.len() == 1 || has(&words, &[WHOSE])))
 }

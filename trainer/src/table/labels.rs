@@ -1,6 +1,6 @@
 //! The target column as classes.
 
-use super::Words;
+use super::{Words, tidy};
 use crate::error::{Error, Result, counted, listed, quoted};
 use scorelet_runtime::parse_number;
 
@@ -18,7 +18,7 @@ pub(crate) struct Labels {
 pub(crate) fn label_key(label: &str) -> String {
     match label.trim().parse::<f64>() {
         Ok(number) if number.abs() < 1e15 => (number + 0.0).to_string(),
-        _ => label.trim().to_lowercase(),
+        _ => tidy(label).to_lowercase(),
     }
 }
 

@@ -1,27 +1,43 @@
 //! A table read for training: typed columns and a label per row.
 
+mod aside;
+mod block;
+mod blocks;
 mod dates;
+mod decimals;
 mod digest;
 mod infer;
 mod labels;
+mod layout;
+mod numbers;
+mod parquet;
+mod record;
 mod records;
 mod source;
+mod text;
 mod words;
+mod workbook;
 
+pub(crate) use block::Block;
+pub(crate) use decimals::Decimals;
 pub(crate) use infer::names_people;
 pub(crate) use labels::{Labels, is_gap, label_key};
-pub(crate) use records::{Record, Records};
-pub use source::{DateOrder, ReadOptions, Source};
-pub(crate) use words::Words;
+pub(crate) use numbers::is_number;
+pub(crate) use record::Record;
+pub(crate) use records::Records;
+pub use source::{DateOrder, DecimalMark, ReadOptions, Source};
+pub(crate) use words::{Words, tidy};
 
 use crate::error::{Error, Result, quoted};
-use infer::{Evidence, Verdict};
+use aside::Aside;
+use decimals::Misfit;
+use infer::{Evidence, Stray, Verdict};
 use serde::Serialize;
 
 /// Boosting sums gradients in 32 bits, which leaves too few per row beyond this.
 const MAX_ROWS: usize = 20_000_000;
-/// What the first cell of a spreadsheet's closing row of sums says.
-const TOTALS: [&str; 5] = ["total", "totals", "grand total", "sum", "average"];
+/// Training holds each cell in 4 bytes, twice.
+const MAX_CELLS: usize = 1_000_000_000;
 
 /// How a column's cells are read.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -94,61 +110,34 @@ pub struct Table {
 }
 
 impl Table {
-    /// Reads delimited text and works out each column's type.
+    /// Reads a table and works out each column's type.
     ///
     /// # Errors
-    /// If the table cannot be read, lacks a named column, has a ragged row or text among numbers,
-    /// or its target does not hold classes.
+    /// If the table cannot be read, lacks a named column, has a ragged row, text among numbers or
+    /// a number or date that could be read two ways, or its target does not hold classes.
     pub fn read(source: &Source, options: &TableOptions) -> Result<Self> {
         let source = source.repeatable()?;
         let mut records = Records::open(&source)?;
         let target = records.column(&options.target)?;
         let wanted = wanted_columns(&records, options, target)?;
-        let column = |name: &String| records.column(name);
-        let weight = options.weight.as_ref().map(column).transpose()?;
-        let split_by = options.split_by.as_ref().map(column).transpose()?;
-        let protected: Vec<usize> = options.protected.iter().map(column).collect::<Result<_>>()?;
-        let mut protected: Vec<_> =
-            protected.into_iter().map(|place| (place, Words::new())).collect();
-        let (mut weights, mut times, mut first_lines) = (Vec::new(), Words::new(), Vec::new());
+        let mut aside = Aside::new(&records, options)?;
 
-        let mut evidence: Vec<_> = wanted.iter().map(|_| Evidence::new()).collect();
-        let (mut labels, mut record, mut total_line) = (Words::new(), Record::default(), None);
+        let most_rows = MAX_ROWS.min(MAX_CELLS / wanted.len().max(1));
+        let mut evidence: Vec<_> = wanted.iter().map(|_| Evidence::default()).collect();
+        let (mut labels, mut record) = (Words::new(), Record::default());
         while records.read_sound(&mut record)? {
-            if labels.codes.len() == MAX_ROWS {
-                return Err(
-                    records.at(record.line, format!("training takes at most {MAX_ROWS} rows"))
-                );
+            if labels.codes.len() == most_rows {
+                let limit = format!("training takes at most {MAX_ROWS} rows and {MAX_CELLS} cells");
+                return Err(records.at(record.line, limit).help("train on a sample of the rows"));
             }
             labels.add(record.cell(target));
-            weights.extend(weight.map(|column| records.weight(&record, column)).transpose()?);
-            protected.iter_mut().for_each(|(column, words)| words.add(record.cell(*column)));
-            if let Some(column) = split_by {
-                if record.cell(column).is_empty() {
-                    let name = quoted(&records.header[column]);
-                    return Err(records.at(record.line, format!("column {name} has no date")));
-                }
-                times.add(record.cell(column));
-                first_lines.resize(times.spellings.len() - 1, record.line);
-            }
-            total_line = TOTALS
-                .iter()
-                .any(|word| word.eq_ignore_ascii_case(record.cell(0)))
-                .then_some(record.line);
-            for ((column, _), evidence) in wanted.iter().zip(&mut evidence) {
-                evidence.add(record.cell(*column), record.line);
+            aside.add(&records, &record)?;
+            for (&(column, _), evidence) in wanted.iter().zip(&mut evidence) {
+                evidence.add(records.decimals.value(&record, column), &record, column);
             }
         }
         if labels.codes.is_empty() {
             return Err(Error::new(format!("{} has a header but no rows", source.name())));
-        }
-
-        if let (Some(line), [earlier @ .., last @ (1..)]) = (total_line, &labels.codes[..])
-            && !earlier.contains(last)
-        {
-            return Err(records
-                .at(line, "this last row looks like a total, and would be a class of its own")
-                .help("delete it"));
         }
 
         let (mut columns, mut places, mut left_out) = (Vec::new(), Vec::new(), Vec::new());
@@ -160,13 +149,7 @@ impl Table {
                 Verdict::LeftOut(reason) => Err((name.clone(), reason)),
                 Verdict::Numbers(values) => Ok(Cells::Numbers(values)),
                 Verdict::Words => Ok(Cells::Words(Words::new())),
-                Verdict::Stray(line, cell) => {
-                    let help = format!(
-                        "write it plainly, as in 1234.5, or leave it empty; if the column holds codes, pass --type {}",
-                        quoted(&format!("{name}=category"))
-                    );
-                    return Err(records.at(line, not_a_number(&name, &cell)).help(help));
-                }
+                Verdict::Stray(stray) => return Err(stray_error(&records, place, &stray)),
             };
             match cells {
                 Ok(cells) => {
@@ -178,52 +161,33 @@ impl Table {
         }
         read_words(&source, &mut columns, &places, labels.codes.len())?;
 
-        let target = records.header[target].clone();
-        let labels =
-            Labels::new(&labels, &format!("column {} of {}", quoted(&target), source.name()))?;
-        let order = source.options.date_order;
-        let dates = split_by.map(|column| {
-            let ranks = dates::ranks(&times.spellings[1..], order).map_err(|fault| {
-                let (place, what, help) = match fault {
-                    dates::Unordered::NotADate(place) => {
-                        (place, "is not a date", "write it as in 2024-01-31")
-                    }
-                    dates::Unordered::Ambiguous(place) => (
-                        place,
-                        "could have the day or the month first",
-                        "pass --date-order dmy or --date-order mdy",
-                    ),
-                    dates::Unordered::NotIn(_, place) => (
-                        place,
-                        "has its day and month in another order than the rest",
-                        "write it as in 2024-01-31",
-                    ),
-                };
-                let (cell, name) =
-                    (quoted(&times.spellings[place + 1]), quoted(&records.header[column]));
-                records.at(first_lines[place], format!("{cell} in column {name} {what}")).help(help)
-            })?;
-            Ok::<_, Error>(times.codes.iter().map(|&code| ranks[code as usize - 1]).collect())
-        });
-        let protected =
-            protected.into_iter().map(|(column, words)| (records.header[column].clone(), words));
+        let name = |column: usize| records.header[column].clone();
+        let place = format!("column {} of {}", quoted(&name(target)), source.name());
+        let mut labels = Labels::new(&labels, &place)?;
+        labels.warnings.splice(..0, records.warnings());
         let table = Self {
             name: source.name().to_owned(),
-            target,
+            target: name(target),
             columns,
             labels,
             left_out,
-            weights: weight.map(|_| weights),
-            protected: protected.collect(),
-            dates: dates.transpose()?,
+            dates: aside.dates(&records, source.options.date_order)?,
+            weights: aside.weights.map(|(_, weights)| weights),
+            protected: aside.protected.into_iter().map(|(at, words)| (name(at), words)).collect(),
             digest: [0; 16],
         };
         Ok(Self { digest: digest::digest(&table), ..table })
     }
 }
 
-pub(crate) fn not_a_number(column: &str, cell: &str) -> String {
-    format!("{} in column {} is not a number", quoted(cell), quoted(column))
+fn stray_error(records: &Records, column: usize, stray: &Stray) -> Error {
+    let error = records.at(stray.line, records.decimals.explain(stray.misfit, &stray.cell, column));
+    let option = quoted(&format!("{}=category", records.header[column]));
+    let codes = format!("if the column holds codes, pass --type {option}");
+    match stray.misfit {
+        Misfit::NotANumber => error.help(format!("correct it, or leave it empty; {codes}")),
+        _ => error.help(codes),
+    }
 }
 
 /// The input columns, each with its type if that was given.

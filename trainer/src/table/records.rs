@@ -1,123 +1,107 @@
-//! Delimited text as a header and a stream of records. Every command reads tables through this.
+//! A table as a header and a stream of records. Every command reads tables through this.
 
-use super::source::{Newlines, Source};
-use crate::error::{Error, Result, counted, quoted};
+use super::block::{Block, Dialect};
+use super::blocks::Blocks;
+use super::decimals::{Decimals, Kind};
+use super::text::Text;
+use super::words::{find_name, tidy};
+use super::{Record, Source, layout};
+use crate::error::{Error, Result, quoted};
 use std::collections::HashSet;
 use std::io::{Cursor, Read};
 
 const MAX_COLUMNS: usize = 16_384;
-const MAX_RECORD_BYTES: u64 = 16 << 20;
-const UNCLOSED: &str =
-    "a quote that opens here is not closed, so the rows after it fall into one cell";
-const DELIMITERS: [u8; 4] = *b"|\t;,";
+/// How much of its start settles a file's form.
+const HEAD_BYTES: usize = 1 << 20;
+/// How far ahead of the rows the end of the file is looked for, to find closing totals.
+const TAIL_BYTES: usize = 1 << 16;
+const BLOCK_BYTES: usize = 1 << 16;
 
 /// A table being read.
 pub(crate) struct Records {
     source: Source,
-    /// The limit is renewed for each record, so that no record can fill the memory.
-    reader: csv::Reader<std::io::Take<Newlines<Box<dyn Read>>>>,
-    delimiter: u8,
-    /// The first lines, to look for a header in when the first row is not it.
-    start: String,
+    blocks: Blocks,
+    /// The block that rows are being taken from.
+    block: Block,
+    /// The first rows, of which one is the header.
+    first_rows: Vec<Record>,
+    may_have_totals: bool,
+    first_recoded: Option<u64>,
+    totals_line: Option<u64>,
+    header_line: u64,
     pub header: Vec<String>,
-}
-
-/// One row of cells.
-#[derive(Default)]
-pub(crate) struct Record {
-    cells: csv::StringRecord,
-    pub line: u64,
-    spans_lines: bool,
-    /// Why the cells do not line up with the header.
-    pub fault: Option<String>,
-}
-
-impl Record {
-    /// A cell without its surrounding spaces.
-    pub fn cell(&self, column: usize) -> &str {
-        self.raw_cell(column).trim_ascii()
-    }
-
-    pub fn raw_cell(&self, column: usize) -> &str {
-        self.cells.get(column).unwrap_or("")
-    }
-
-    pub fn len(&self) -> usize {
-        self.cells.len()
-    }
-
-    pub fn is_blank(&self) -> bool {
-        self.cells.as_slice().trim_ascii().is_empty()
-    }
-}
-
-fn reader<R: Read>(input: R, delimiter: u8) -> csv::Reader<R> {
-    let mut builder = csv::ReaderBuilder::new();
-    builder
-        .delimiter(delimiter)
-        .has_headers(false)
-        .flexible(true)
-        .buffer_capacity(1 << 16)
-        .from_reader(input)
-}
-
-/// The delimiter that cuts the first rows into the most cells.
-fn delimiter(start: &[u8]) -> u8 {
-    let cells = |delimiter: &u8| {
-        let rows =
-            reader(start, *delimiter).into_byte_records().map_while(|row| Some(row.ok()?.len()));
-        let widths: Vec<usize> = rows.take(20).collect();
-        // Only rows as wide as the header count, which rules out commas within semicolon-separated cells.
-        widths.iter().filter(|&width| *width == widths[0]).map(|width| width - 1).sum::<usize>()
-    };
-    DELIMITERS.into_iter().max_by_key(cells).unwrap_or(b',')
+    pub decimals: Decimals,
 }
 
 impl Records {
     pub fn open(source: &Source) -> Result<Self> {
-        let mut text = encoding_rs_io::DecodeReaderBytesBuilder::new()
-            .utf8_passthru(true)
-            .strip_bom(true)
-            .build(source.open()?);
-        let mut start = Vec::new();
-        (&mut text)
-            .take(1 << 16)
-            .read_to_end(&mut start)
-            .map_err(|cause| source.unreadable(cause))?;
-        let (delimiter, lines) = (delimiter(&start), String::from_utf8_lossy(&start).into_owned());
-        let text: Box<dyn Read> = Box::new(Cursor::new(start).chain(text).chain(&b"\n"[..]));
-        let text = Newlines::new(text);
+        let text = source.open()?;
+        let (is_typed, is_parquet) =
+            (!matches!(text, Text::Delimited(_)), matches!(text, Text::Parquet(_)));
+        let text: Box<dyn Read> = match text {
+            Text::Delimited(text) | Text::Parquet(text) => text,
+            Text::Sheet(text) => Box::new(Cursor::new(text)),
+        };
+        let mut blocks = Blocks::new(source, text);
+        let head = blocks.peek(HEAD_BYTES, Dialect::default())?;
+        let delimiter = if is_typed { b',' } else { layout::delimiter(&head) };
+        let first_rows = layout::first_rows(&head, delimiter);
+        let found = || layout::header(&first_rows, is_typed).map(|row| row.line);
+        let line = if is_parquet { None } else { source.options.header_line.or_else(found) };
         let mut records = Self {
             source: source.clone(),
-            reader: reader(text.take(0), delimiter),
-            delimiter,
-            start: lines,
+            blocks,
+            block: Block::default(),
+            first_rows,
+            may_have_totals: false,
+            first_recoded: None,
+            totals_line: None,
+            header_line: 0,
             header: Vec::new(),
+            decimals: Decimals::default(),
         };
-        records.read_header()?;
+        records.block.dialect.delimiter = delimiter;
+        records.read_header(line.unwrap_or(1))?;
+        records.block.dialect.width = (!is_typed).then_some(records.header.len());
+        records.may_have_totals = !is_parquet;
+
+        let kind = match delimiter {
+            _ if is_typed => Kind::Typed,
+            b',' => Kind::CommaSeparated,
+            _ => Kind::OtherText,
+        };
+        let rows = records.blocks.peek(HEAD_BYTES, records.block.dialect)?;
+        records.decimals = Decimals::settle(&records.header, rows, kind, source.options.decimal);
         Ok(records)
     }
 
-    fn read_header(&mut self) -> Result<()> {
+    fn read_header(&mut self, line: u64) -> Result<()> {
         let mut record = Record::default();
-        while record.is_blank() {
-            if !self.read_cells(&mut record)? {
-                return Err(Error::new(format!("{} is empty", self.name()))
+        while record.line < line || record.is_blank() {
+            if !self.read(&mut record)? {
+                let place = if line > 1 { format!(" from line {line} on") } else { String::new() };
+                return Err(Error::new(format!("{} is empty{place}", self.name()))
                     .help("a table needs a header row, then its rows"));
             }
         }
-        if record.cells.len() > MAX_COLUMNS {
-            return Err(self.at(
-                record.line,
-                format!("{} columns, and the limit is {MAX_COLUMNS}", record.cells.len()),
+        self.header_line = record.line;
+        self.blocks.return_to(self.block.abandon());
+        let error = |message: String| self.source.at(record.line, message);
+        if record.cells().any(|name| name.contains('\0')) {
+            return Err(error("this is not text".into()).help(
+                "a table is CSV, gzipped CSV, an Excel workbook or Parquet; \
+                 for UTF-16 with no byte order mark, pass --encoding utf-16le",
             ));
+        } else if let Some(fault) = &record.fault {
+            return Err(error(fault.clone()));
+        } else if record.len() > MAX_COLUMNS {
+            return Err(error(format!("{} columns, and the limit is {MAX_COLUMNS}", record.len())));
         }
-        self.header = record.cells.iter().map(|name| name.trim().to_owned()).collect();
+        self.header = record.cells().map(|name| tidy(name).into_owned()).collect();
         let mut seen = HashSet::new();
         match self.header.iter().find(|name| !name.is_empty() && !seen.insert(*name)) {
-            Some(name) => Err(self
-                .at(record.line, format!("two columns are named {}", quoted(name)))
-                .help("the first row must give each column a name of its own")),
+            Some(name) => Err(error(format!("two columns are named {}", quoted(name)))
+                .help("rename one or, if this is not the header, pass --header-line")),
             None => Ok(()),
         }
     }
@@ -128,44 +112,48 @@ impl Records {
 
     /// An error about one line.
     pub fn at(&self, line: u64, message: impl std::fmt::Display) -> Error {
-        Error::new(format!("{}, line {line}: {message}", self.name()))
+        self.source.at(line, message)
+    }
+
+    /// What has been passed over or assumed so far, which the user should know of.
+    pub fn warnings(&self) -> Vec<String> {
+        let (name, header) = (self.name(), self.header_line);
+        let is_lower = self.first_rows.first().is_some_and(|first| first.line < header);
+        let warnings = [
+            (is_lower && self.source.options.header_line.is_none()).then(|| {
+                format!("took line {header} of {name} for the header; --header-line names another")
+            }),
+            self.first_recoded.map(|line| {
+                format!(
+                    "line {line} of {name} is not UTF-8, so such lines were read as Windows-1252; \
+                     --encoding names another"
+                )
+            }),
+            self.totals_line.map(|line| format!("left out the totals on line {line} of {name}")),
+        ];
+        warnings.into_iter().flatten().collect()
     }
 
     /// The column with this name or, failing that, the only one that has it in another letter case.
     pub fn column(&self, name: &str) -> Result<usize> {
-        let name = name.trim();
-        let alike = || {
-            let lower = name.to_lowercase();
-            let mut alike = (0..self.header.len())
-                .filter(|&column| self.header[column].to_lowercase() == lower);
-            alike.next().filter(|_| alike.next().is_none())
-        };
-        let found = self.header.iter().position(|column| column == name).or_else(alike);
-        found.ok_or_else(|| {
+        find_name(&self.header, name).ok_or_else(|| {
             let error = Error::new(format!("{} has no column {}", self.name(), quoted(name)));
-            let names_it = |line: &str| {
-                line.as_bytes().split(|byte| DELIMITERS.contains(byte)).any(|cell| {
-                    cell.trim_ascii() == name.as_bytes() || cell == format!("\"{name}\"").as_bytes()
-                })
-            };
-            match self.start.lines().take(20).position(names_it) {
-                Some(above @ 1..) => error.help(format!(
-                    "line {} has that name; if it is the header, delete the lines above it",
-                    above + 1
+            let near_header = self.first_rows.iter().filter(|row| row.line <= self.header_line + 1);
+            let mut others = near_header.filter(|row| row.line != self.header_line);
+            let names: Vec<_> = self.header.iter().filter(|name| !name.is_empty()).collect();
+            match others.find(|row| row.cells().any(|cell| cell == name)) {
+                Some(Record { line, .. }) => error.help(format!(
+                    "line {} was taken for the header; if line {line} is, pass --header-line {line}",
+                    self.header_line
                 )),
-                _ => error.suggest(
-                    name,
-                    &self.header.iter().filter(|name| !name.is_empty()).collect::<Vec<_>>(),
-                ),
+                None => error.suggest(name, &names),
             }
         })
     }
 
     /// A cell as a number in this file's form, or why it is none. A gap is NaN.
     pub fn number(&self, record: &Record, column: usize) -> std::result::Result<f32, String> {
-        let cell = record.cell(column);
-        scorelet_runtime::parse_number(cell)
-            .map_err(|_| super::not_a_number(&self.header[column], cell))
+        self.decimals.number(record, column)
     }
 
     /// A cell as a row's weight, which is a finite number, zero or more.
@@ -180,66 +168,35 @@ impl Records {
             .help("every row needs a finite weight of 0 or more"))
     }
 
-    fn read_cells(&mut self, record: &mut Record) -> Result<bool> {
-        self.reader.get_mut().set_limit(MAX_RECORD_BYTES);
-        let earliest = self.reader.position().line();
-        let read = self.reader.read_record(&mut record.cells);
-        // The parser skips empty lines unseen, so the row's line is counted back from its end.
-        let inside = record.cells.as_slice().bytes().filter(|&byte| byte == b'\n').count() as u64;
-        record.line = earliest.max(self.reader.position().line().saturating_sub(1 + inside));
-        record.spans_lines = inside > 0;
-        if self.reader.get_ref().limit() == 0 {
-            return Err(self
-                .at(earliest, "the row is longer than the limit of 16 MiB")
-                .help("look for a quote that is never closed"));
+    /// The next rows, about `size` bytes of them. This is for use in place of [`read`](Self::read).
+    pub fn read_block(&mut self, size: usize) -> Result<Option<Block>> {
+        let (dialect, ahead) = (self.block.dialect, size + TAIL_BYTES);
+        if self.may_have_totals && self.blocks.ends_within(ahead)? {
+            self.may_have_totals = false;
+            self.totals_line = layout::closing_totals(self.blocks.peek(ahead, dialect)?);
+            self.totals_line.inspect(|&line| self.blocks.end_before(line));
         }
-        // A line break was added to the text, so only a row inside quotes runs into its end.
-        if matches!(read, Ok(true)) && self.reader.get_ref().get_ref().ended {
-            return Err(self.at(record.line, UNCLOSED));
-        }
-        read.map_err(|error| match error.into_kind() {
-            csv::ErrorKind::Io(cause) => self.source.unreadable(cause),
-            _ => self
-                .at(record.line, "this is not UTF-8 text")
-                .help("save the table as \"CSV UTF-8\""),
-        })
+        let block = self.blocks.next(size, dialect)?;
+        self.first_recoded =
+            self.first_recoded.or(block.as_ref().and_then(|new| new.first_recoded));
+        Ok(block)
     }
 
     /// Reads the next row, sound or not. Returns `false` at the end.
     pub fn read(&mut self, record: &mut Record) -> Result<bool> {
-        let more = self.read_cells(record)?;
-        let (found, expected) = (record.cells.len(), self.header.len());
-        // Two stray quotes close each other. What lies between them has the header's delimiters, and
-        // unlike prose, no space after them.
-        let delimiters = |line: &str| {
-            line.as_bytes()
-                .windows(2)
-                .filter(|pair| pair[0] == self.delimiter && pair[1] != b' ')
-                .count()
-        };
-        let holds_a_row =
-            |cell: &str| cell.lines().skip(1).any(|line| delimiters(line) == expected - 1);
-        if record.spans_lines && expected > 3 && record.cells.iter().any(holds_a_row) {
-            return Err(self.at(record.line, UNCLOSED));
+        while !self.block.read(record) {
+            let Some(block) = self.read_block(BLOCK_BYTES)? else { return Ok(false) };
+            self.block = block;
         }
-        let surplus_is_empty =
-            || record.cells.iter().skip(expected).all(|cell| cell.trim_ascii().is_empty());
-        record.fault = if found == expected
-            || record.is_blank()
-            || (found > expected && surplus_is_empty())
-        {
-            None
-        } else {
-            Some(format!("the row has {} but the header has {expected}", counted(found, "cell")))
-        };
-        Ok(more)
+        Ok(true)
     }
 
     /// Reads the next row that holds anything, and refuses one that does not fit the header.
     pub fn read_sound(&mut self, record: &mut Record) -> Result<bool> {
         while self.read(record)? {
             if let Some(fault) = &record.fault {
-                let help = "the header must be the first row, and a cell that holds a delimiter or a line break needs quotes";
+                let help = "a cell that holds a delimiter or a line break needs quotes around it, \
+                            and a quote inside those is written twice";
                 return Err(self.at(record.line, fault).help(help));
             }
             if !record.is_blank() {

@@ -1,9 +1,10 @@
-//! Where a table's text comes from.
+//! Where a table comes from, and what the user has said about its form.
 
+use super::text::{self, Text};
 use crate::error::{Error, Result};
+use bytes::Bytes;
 use std::io::{Cursor, Read};
 use std::path::PathBuf;
-use std::sync::Arc;
 
 /// Which of the day and the month comes first in `01/02/2024`.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -14,14 +15,31 @@ pub enum DateOrder {
     MonthFirst,
 }
 
+/// What comes before a number's fraction.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum DecimalMark {
+    /// As in `1,234.5`.
+    Point,
+    /// As in `1.234,5`.
+    Comma,
+}
+
 /// What a file may leave open. Each is worked out from the file if it is `None`.
 #[derive(Clone, Debug, Default)]
 pub struct ReadOptions {
+    /// The name of a workbook's sheet.
+    pub sheet: Option<String>,
+    /// The line that names the columns, counted from 1.
+    pub header_line: Option<u64>,
+    /// The decimal mark.
+    pub decimal: Option<DecimalMark>,
     /// The order of day and month.
     pub date_order: Option<DateOrder>,
+    /// The name of the text's encoding, such as `windows-1251`.
+    pub encoding: Option<String>,
 }
 
-/// Where a table comes from.
+/// Where a table comes from: delimited text, gzipped or not, an Excel workbook or Parquet.
 #[derive(Clone)]
 pub struct Source {
     name: String,
@@ -32,34 +50,30 @@ pub struct Source {
 #[derive(Clone)]
 enum Origin {
     File(PathBuf),
-    Memory(Arc<[u8]>),
+    Memory(Bytes),
     StandardInput,
+    /// A workbook's sheet, already turned into text.
+    Sheet(Bytes),
 }
 
 impl Source {
+    fn new(name: String, origin: Origin) -> Self {
+        Self { name, origin, options: ReadOptions::default() }
+    }
+
     /// A file, or standard input if the path is `-`.
     pub fn path(path: impl Into<PathBuf>) -> Self {
         match path.into() {
-            path if path.as_os_str() == "-" => Self {
-                name: "standard input".into(),
-                origin: Origin::StandardInput,
-                options: ReadOptions::default(),
-            },
-            path => Self {
-                name: path.display().to_string(),
-                origin: Origin::File(path),
-                options: ReadOptions::default(),
-            },
+            path if path.as_os_str() == "-" => {
+                Self::new("standard input".into(), Origin::StandardInput)
+            }
+            path => Self::new(path.display().to_string(), Origin::File(path)),
         }
     }
 
     /// Bytes in memory, with a name for messages.
     pub fn memory(name: impl Into<String>, bytes: impl Into<Vec<u8>>) -> Self {
-        Self {
-            name: name.into(),
-            origin: Origin::Memory(bytes.into().into()),
-            options: ReadOptions::default(),
-        }
+        Self::new(name.into(), Origin::Memory(bytes.into().into()))
     }
 
     /// The same table, read with these options.
@@ -76,58 +90,40 @@ impl Source {
         Error::io(format!("cannot read {}", self.name), cause)
     }
 
-    pub(super) fn open(&self) -> Result<Box<dyn Read>> {
+    /// An error about one line.
+    pub(super) fn at(&self, line: u64, message: impl std::fmt::Display) -> Error {
+        Error::new(format!("{}, line {line}: {message}", self.name))
+    }
+
+    fn bytes(&self) -> Result<Box<dyn Read>> {
         Ok(match &self.origin {
             Origin::File(path) => {
                 Box::new(std::fs::File::open(path).map_err(|cause| self.unreadable(cause))?)
             }
-            Origin::Memory(bytes) => Box::new(Cursor::new(bytes.clone())),
+            Origin::Memory(bytes) | Origin::Sheet(bytes) => Box::new(Cursor::new(bytes.clone())),
             Origin::StandardInput => Box::new(std::io::stdin()),
         })
     }
 
-    /// The same table in a form that can be read twice, which a pipe cannot.
-    pub(crate) fn repeatable(&self) -> Result<Self> {
+    pub(super) fn open(&self) -> Result<Text> {
         match &self.origin {
-            Origin::File(path) if path.is_file() => Ok(self.clone()),
-            Origin::Memory(_) => Ok(self.clone()),
-            _ => {
-                let mut bytes = Vec::new();
-                self.open()?.read_to_end(&mut bytes).map_err(|cause| self.unreadable(cause))?;
-                Ok(Self::memory(&self.name, bytes).with(self.options.clone()))
-            }
+            Origin::Sheet(text) => Ok(Text::Sheet(text.clone())),
+            _ => text::open(self, self.bytes()?),
         }
     }
-}
 
-/// Turns every line ending into `\n`, the only one that the parser counts lines by.
-pub(super) struct Newlines<R> {
-    text: R,
-    after_return: bool,
-    /// Whether the text has run out.
-    pub ended: bool,
-}
-
-impl<R> Newlines<R> {
-    pub fn new(text: R) -> Self {
-        Self { text, after_return: false, ended: false }
-    }
-}
-
-impl<R: Read> Read for Newlines<R> {
-    fn read(&mut self, buffer: &mut [u8]) -> std::io::Result<usize> {
-        let length = self.text.read(buffer)?;
-        self.ended |= length == 0;
-        if !self.after_return && !buffer[..length].contains(&b'\r') {
-            return Ok(length);
+    /// The same table in a form that can be read twice, which a pipe cannot, and cheaply, which a
+    /// workbook cannot.
+    pub(crate) fn repeatable(&self) -> Result<Self> {
+        let mut source = self.clone();
+        match &self.origin {
+            Origin::File(path) if path.is_file() => {}
+            Origin::Memory(_) | Origin::Sheet(_) => {}
+            _ => source.origin = Origin::Memory(text::whole(self, self.bytes()?)?),
         }
-        let mut kept = 0;
-        for index in 0..length {
-            let byte = buffer[index];
-            buffer[kept] = if byte == b'\r' { b'\n' } else { byte };
-            kept += usize::from(!(self.after_return && byte == b'\n'));
-            self.after_return = byte == b'\r';
+        if let Text::Sheet(text) = source.open()? {
+            source.origin = Origin::Sheet(text);
         }
-        if kept == 0 && length > 0 { self.read(buffer) } else { Ok(kept) }
+        Ok(source)
     }
 }

@@ -1,6 +1,38 @@
-//! A column of text, held as codes.
+//! Text as it is compared, and a column of it held as codes.
 
+use std::borrow::Cow;
 use std::collections::HashMap;
+use unicode_normalization::UnicodeNormalization;
+
+/// Text without the spaces and invisible characters around it.
+#[inline]
+pub(super) fn trimmed(text: &str) -> &str {
+    match text.as_bytes() {
+        [] | [b'!'..=b'~'] | [b'!'..=b'~', .., b'!'..=b'~'] => text,
+        _ => text.trim_matches(|letter: char| {
+            letter <= ' ' || letter.is_whitespace() || ['\u{200b}', '\u{feff}'].contains(&letter)
+        }),
+    }
+}
+
+/// One spelling for texts that look alike: trimmed, with accents composed and plain spaces.
+pub(crate) fn tidy(text: &str) -> Cow<'_, str> {
+    let plain = |letter| if ['\u{a0}', '\u{202f}'].contains(&letter) { ' ' } else { letter };
+    match trimmed(text) {
+        text if text.is_ascii() => text.into(),
+        text => text.nfc().map(plain).collect(),
+    }
+}
+
+/// The place of `wanted` or, failing that, of the only name that is it in another letter case.
+pub(super) fn find_name(names: &[String], wanted: &str) -> Option<usize> {
+    let wanted = tidy(wanted);
+    names.iter().position(|name| *name == wanted).or_else(|| {
+        let lower = wanted.to_lowercase();
+        let mut alike = (0..names.len()).filter(|&at| tidy(&names[at]).to_lowercase() == lower);
+        alike.next().filter(|_| alike.next().is_none())
+    })
+}
 
 /// Each distinct spelling once, and a code per row. Code 0 is the empty cell.
 pub(crate) struct Words {
@@ -29,9 +61,10 @@ impl Words {
 
     pub fn add(&mut self, cell: &str) {
         let code = self.index.get(cell).copied().unwrap_or_else(|| {
-            self.index.insert(cell.to_owned(), self.spellings.len() as u32);
-            self.spellings.push(cell.to_owned());
-            self.spellings.len() as u32 - 1
+            *self.index.entry(tidy(cell).into_owned()).or_insert_with_key(|spelling| {
+                self.spellings.push(spelling.clone());
+                self.spellings.len() as u32 - 1
+            })
         });
         self.codes.push(code);
     }

@@ -1,0 +1,141 @@
+//! Turns a file of any kind into delimited text whose lines end in `\n`.
+
+use super::{Source, parquet, workbook};
+use crate::error::{Error, Result, quoted};
+use bytes::Bytes;
+use flate2::read::MultiGzDecoder;
+use std::io::{self, Cursor, Read, Take};
+
+/// The most that is held in memory of a pipe, a workbook or a Parquet file.
+const MAX_HELD_BYTES: u64 = 2 << 30;
+
+pub(super) enum Text {
+    Delimited(Box<dyn Read>),
+    /// This and `Parquet` are cells from [`push_cell`], parted by commas.
+    Sheet(Bytes),
+    Parquet(Box<dyn Read>),
+}
+
+/// Tells a file's kind by its first bytes, whatever its name.
+pub(super) fn open(source: &Source, mut input: Box<dyn Read>) -> Result<Text> {
+    let mut start = Vec::new();
+    (&mut input).take(8).read_to_end(&mut start).map_err(|cause| source.unreadable(cause))?;
+    let input = Cursor::new(start.clone()).chain(input);
+    match start[..] {
+        [b'P', b'K', 3, 4, ..] => workbook::xlsx(source, whole(source, input)?).map(Text::Sheet),
+        [0xD0, 0xCF, 0x11, 0xE0, ..] => {
+            workbook::xls(source, whole(source, input)?).map(Text::Sheet)
+        }
+        // A page's header follows, which tells it from a column named `PAR1`.
+        [b'P', b'A', b'R', b'1', 0x15, ..] => {
+            let rows = parquet::Rows::new(whole(source, input)?);
+            Ok(Text::Parquet(Box::new(rows.map_err(|cause| source.unreadable(cause))?)))
+        }
+        [0x1F, 0x8B, ..] => {
+            decoded(source, Gzip { packed: MultiGzDecoder::new(input.take(u64::MAX)), unpacked: 0 })
+        }
+        _ => decoded(source, input),
+    }
+}
+
+fn decoded(source: &Source, input: impl Read + 'static) -> Result<Text> {
+    let named = |name: &String| {
+        encoding_rs::Encoding::for_label_no_replacement(name.as_bytes()).ok_or_else(|| {
+            Error::new(format!("there is no encoding {}", quoted(name)))
+                .help("give one such as windows-1250, windows-1251, shift_jis or utf-16le")
+        })
+    };
+    let text = encoding_rs_io::DecodeReaderBytesBuilder::new()
+        .encoding(source.options.encoding.as_ref().map(named).transpose()?)
+        .utf8_passthru(true)
+        .bom_override(true)
+        .strip_bom(true)
+        .build(input);
+    Ok(Text::Delimited(Box::new(Newlines { text, after_return: false })))
+}
+
+pub(super) fn whole(source: &Source, input: impl Read) -> Result<Bytes> {
+    let (mut input, mut bytes) = (input.take(MAX_HELD_BYTES), Vec::new());
+    input.read_to_end(&mut bytes).map_err(|cause| source.unreadable(cause))?;
+    if input.limit() == 0 {
+        return Err(Error::new(format!("{} is larger than the limit of 2 GiB", source.name()))
+            .help("a CSV file has no such limit"));
+    }
+    Ok(bytes.into())
+}
+
+/// The most that so many packed bytes may grow to. Real tables grow about tenfold.
+pub(super) fn most_unpacked(packed: u64) -> u64 {
+    (64 << 20) + 100 * packed
+}
+
+pub(super) fn too_packed() -> io::Error {
+    io::Error::other(
+        "it unpacks to more than the limit of 100 times its size\n  \
+         help: if it is a real table, save it as plain CSV",
+    )
+}
+
+/// Writes text as one cell. Its line breaks become `\r`, so that each row is one line.
+pub(super) fn push_cell(text: &mut Vec<u8>, cell: &str) {
+    if cell.contains([',', '"', '\r', '\n']) {
+        let cell = cell.replace('"', "\"\"").replace("\r\n", "\r").replace('\n', "\r");
+        text.extend(format!("\"{cell}\"").bytes());
+    } else {
+        text.extend(cell.bytes());
+    }
+}
+
+struct Gzip<R> {
+    /// The limit counts the packed bytes.
+    packed: MultiGzDecoder<Take<R>>,
+    unpacked: u64,
+}
+
+impl<R: Read> Read for Gzip<R> {
+    fn read(&mut self, buffer: &mut [u8]) -> io::Result<usize> {
+        let length = self.packed.read(buffer)?;
+        self.unpacked += length as u64;
+        let packed = u64::MAX - self.packed.get_ref().limit();
+        if self.unpacked > most_unpacked(packed) { Err(too_packed()) } else { Ok(length) }
+    }
+}
+
+/// Turns every line ending into `\n`.
+struct Newlines<R> {
+    text: R,
+    after_return: bool,
+}
+
+impl<R: Read> Read for Newlines<R> {
+    fn read(&mut self, buffer: &mut [u8]) -> io::Result<usize> {
+        let length = self.text.read(buffer)?;
+        let (mut from, mut kept) = (0, 0);
+        while from < length {
+            from += usize::from(self.after_return && buffer[from] == b'\n');
+            let found = memchr::memchr(b'\r', &buffer[from..length]).map(|place| from + place);
+            found.inspect(|&place| buffer[place] = b'\n');
+            let end = found.map_or(length, |place| place + 1);
+            if from > kept {
+                buffer.copy_within(from..end, kept);
+            }
+            (kept, from, self.after_return) = (kept + end - from, end, found.is_some());
+        }
+        if kept == 0 && length > 0 { self.read(buffer) } else { Ok(kept) }
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn a_line_ending_may_straddle_two_reads() {
+        let mixed = b"a\r\nb\r\rc\n\r\n\nd\r";
+        for cut in 0..mixed.len() {
+            let (text, mut read) = (mixed[..cut].chain(&mixed[cut..]), String::new());
+            Newlines { text, after_return: false }.read_to_string(&mut read).unwrap();
+            assert_eq!(read, "a\nb\n\nc\n\n\nd\n", "{cut}");
+        }
+    }
+}
