@@ -97,6 +97,12 @@ fn kept_cells_pass_unchanged_unless_a_spreadsheet_would_run_them() {
 }
 
 #[test]
+fn a_list_in_every_row_does_not_decide_the_delimiter() {
+    let csv = table("tags,status", 60, |row, _| ["a|b|c|d,bad", "a|b|c|e,good"][row % 2].into());
+    assert_eq!(types(&Sandbox::with("data.csv", csv).json(TRAIN)), "tags:category ");
+}
+
+#[test]
 fn prose_is_not_taken_for_a_header_or_for_rows() {
     let prose = "\"Title; a|b\n\nHe said, \"\"no\"\".\nstatus,text\n\tYes, 5\"";
     let csv = table("status,text", 60, |row, _| {

@@ -70,3 +70,48 @@ impl Aside {
         Ok(Some(dates.codes.iter().map(|&code| ranks[code as usize - 1]).collect()))
     }
 }
+
+#[cfg(test)]
+mod tests {
+    use crate::table::{Source, Table, TableOptions};
+
+    const CSV: &str =
+        "x,w,sex,day,y\n1,0.5,f,2024-02-01,a\n2,2,m,2024-01-13,b\n3,0,f,2024-02-01,a\n";
+
+    fn read(csv: &str) -> Result<Table, String> {
+        let options = TableOptions {
+            weight: Some("w".into()),
+            protected: vec!["SEX".into()],
+            split_by: Some("day".into()),
+            ..TableOptions::new("y")
+        };
+        Table::read(&Source::memory("t", csv), &options).map_err(|error| error.to_string())
+    }
+
+    #[test]
+    fn columns_set_aside_are_read_and_digested_but_are_not_inputs() {
+        let table = read(CSV).unwrap();
+        assert_eq!((table.columns.len(), table.left_out.len()), (1, 0));
+        assert_eq!((table.weights, table.dates), (Some(vec![0.5, 2.0, 0.0]), Some(vec![1, 0, 1])));
+        assert_eq!((&*table.protected[0].0, &*table.protected[0].1.codes), ("sex", &[1, 2, 1][..]));
+        let german = "x;w;sex;day;y\n1,0;0,5;f;1.2.24;a\n2;2;m;13.1.24;b\n3;0;f;1.2.24;a";
+        assert_eq!(read(german).unwrap().digest, table.digest);
+        for (old, new) in [("\n1", "\n7"), ("0.5", "0.6"), (",m,", ",f,"), ("-01-", "-03-")] {
+            assert_ne!(read(&CSV.replace(old, new)).unwrap().digest, table.digest, "{new}");
+        }
+    }
+
+    #[test]
+    fn a_bad_weight_or_date_is_named() {
+        for (cells, words) in [
+            ("-2,m,2024-01-13", "\"-2\" in column \"w\" is not a weight"),
+            (",m,2024-01-13", "is not a weight"),
+            ("2,m,", "has no date"),
+            ("2,m,soon", "\"soon\" in column \"day\" is not a date"),
+            ("2,m,3/1/2024", "--date-order dmy"),
+        ] {
+            let error = read(&CSV.replace("2,m,2024-01-13", cells)).err().unwrap();
+            assert!(error.starts_with("t, line 3: ") && error.contains(words), "{error}");
+        }
+    }
+}

@@ -105,9 +105,13 @@ fn readings(cell: &str) -> Option<Readings> {
         let days = (1800..2300).contains(&full(year)).then(|| days(full(year), month, day))??;
         Some(days * 86_400 + time)
     };
+    let either =
+        |a, b, year| Some([at(year, b, a), at(year, a, b)]).filter(|both| *both != [None; 2]);
     let only = match parts(date)?[..] {
-        [Digits(a, 1 | 2), Digits(b, 1 | 2), Digits(year, 2 | 4)] => {
-            return Some([at(year, b, a), at(year, a, b)]).filter(|both| *both != [None; 2]);
+        [Digits(a, 1 | 2), Digits(b, 1 | 2), Digits(year, 2 | 4)] => return either(a, b, year),
+        // The last four digits of 20240131 are no year.
+        [Digits(packed, 7 | 8)] if packed % 10_000 >= 1800 => {
+            return either(packed / 1_000_000, packed / 10_000 % 100, packed % 10_000);
         }
         [Digits(year, 4), Digits(month, 1 | 2) | Month(month), Digits(day, 1 | 2)]
         | [Digits(day, 1 | 2), Month(month), Digits(year, 2 | 4)]
@@ -141,10 +145,13 @@ pub(super) enum Unordered {
 /// Each cell's rank in time, from 0. Plain numbers, such as years or periods, rank as numbers.
 pub(super) fn ranks(cells: &[String], order: Option<DateOrder>) -> Result<Vec<i64>, Unordered> {
     let number = |cell: &String| cell.parse().ok().filter(|number: &f64| number.is_finite());
-    let times: Vec<f64> = match cells.iter().position(|cell| number(cell).is_none()) {
-        None => cells.iter().filter_map(number).collect(),
-        Some(place) if !is_date(&cells[place]) => return Err(Unordered::NotADate(place)),
-        Some(_) => times(cells, order)?,
+    let times: Vec<f64> = if 2 * cells.iter().filter(|cell| is_date(cell)).count() > cells.len() {
+        times(cells, order)?
+    } else {
+        let neither = cells.iter().position(|cell| number(cell).is_none() && !is_date(cell));
+        let time =
+            |(place, cell)| number(cell).ok_or(Unordered::NotADate(neither.unwrap_or(place)));
+        cells.iter().enumerate().map(time).collect::<Result<_, _>>()?
     };
     let mut sorted = times.clone();
     sorted.sort_unstable_by(f64::total_cmp);
@@ -180,7 +187,7 @@ mod tests {
 
     #[test]
     fn every_spelling_gives_the_unix_time() {
-        let days = "2024-02-29|2024/2/29|29.02.2024|2/29/24|Feb 29, 2024|29-Feb-24|20240229|\
+        let days = "2024-02-29|2024/2/29|29.02.2024|2/29/24|Feb 29, 2024|29-Feb-24|20240229|29022024|\
                     Thursday, February 29th, 2024|2024-02-29T00:00:00.000Z|2/29/2024 12:00 AM|\
                     2024-02-29 05:30+05:30|2024-02-28 19:00:00-05";
         let months = "2023-10|Oct-23|October 2023|10/2023|2023Q4|Q4 2023|2023M10";
@@ -205,6 +212,8 @@ mod tests {
         assert_eq!(ranked("1/1/24|1/2/24|2/1/24", None), Err(Unordered::Ambiguous(1)));
         assert_eq!(ranked("1/2/24|2/1/24", Some(DateOrder::DayFirst)), Ok(vec![1, 0]));
         assert_eq!(ranked("13/1/24|1/13/24", None), Err(Unordered::NotIn(DateOrder::DayFirst, 1)));
+        assert_eq!(ranked("01.2024|12.2023", None), Ok(vec![1, 0]));
+        assert_eq!(ranked("20240229|20240230|20240301", None), Err(Unordered::NotADate(1)));
         assert_eq!(ranked("10|9|10.0", None), Ok(vec![1, 0, 1]));
     }
 }

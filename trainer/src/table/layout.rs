@@ -14,11 +14,12 @@ const SUMS: [&str; 9] =
     ["total", "totals", "grand total", "sum", "totale", "totaal", "summe", "gesamt", "итого"];
 const MEANS: [&str; 2] = ["average", "mean"];
 
-/// The first rows that hold anything, as far as their quotes can be followed.
-pub(super) fn first_rows(head: &Block, delimiter: u8) -> Vec<Record> {
+/// The first rows from a line on that hold anything, as far as their quotes can be followed.
+pub(super) fn first_rows(head: &Block, line: u64, delimiter: u8) -> Vec<Record> {
     let mut head = head.clone();
     head.dialect.delimiter = delimiter;
-    head.filled_rows().take(SAMPLE).take_while(|row| row.fault.is_none()).collect()
+    let rows = head.filled_rows().skip_while(|row| row.line < line);
+    rows.take(SAMPLE).take_while(|row| row.fault.is_none()).collect()
 }
 
 fn usual_width(rows: &[Record]) -> usize {
@@ -26,15 +27,16 @@ fn usual_width(rows: &[Record]) -> usize {
     rows.iter().map(Record::len).max_by_key(|&width| (as_wide(width), width)).unwrap_or(0)
 }
 
-/// The delimiter that gives many rows of one width, with no other delimiter left in their cells.
-pub(super) fn delimiter(head: &Block) -> u8 {
+/// The delimiter that gives the largest share of rows one width, and then the most cells with no
+/// other delimiter left in them.
+pub(super) fn delimiter(head: &Block, line: u64) -> u8 {
     let merit = |delimiter: &u8| {
-        let rows = first_rows(head, *delimiter);
+        let rows = first_rows(head, line, *delimiter);
         let width = usual_width(&rows);
         let regular = rows.iter().filter(|row| width > 1 && row.len() == width);
         let is_clean = |cell: &&str| !cell.contains(DELIMITERS) || is_number(cell);
-        let clean = regular.clone().map(|row| 1 + row.cells().filter(is_clean).count());
-        regular.count() * clean.sum::<usize>()
+        let clean = regular.clone().flat_map(Record::cells).filter(is_clean).count();
+        (SAMPLE * SAMPLE * regular.count() / rows.len().max(1), clean)
     };
     DELIMITERS.map(|letter| letter as u8).into_iter().max_by_key(merit).unwrap_or(b',')
 }

@@ -4,7 +4,8 @@
 
 use super::words::trimmed;
 use fearless_simd::{Level, Simd, dispatch, prelude::*, u8x64};
-use memchr::{memchr, memchr_iter, memrchr};
+use memchr::memchr;
+use std::iter::successors;
 
 /// Follows a record's text, so that 8 bytes can be loaded from anywhere in a cell.
 const PADDING: &str = "\n\n\n\n\n\n\n\n";
@@ -136,11 +137,18 @@ fn plain<S: Simd>(simd: S, text: &[u8], delimiter: u8, starts: &mut Vec<u32>) ->
     None
 }
 
+/// Most quotes are a few bytes apart, which is too near for a call of `memchr` to pay.
+#[inline(always)]
+fn next_quote(text: &[u8], from: usize) -> Option<usize> {
+    let near = text[from..].iter().take(8).position(|&byte| byte == b'"');
+    Some(from + near.or_else(|| memchr(b'"', &text[from..]))?)
+}
+
 /// The place of the quote that closes the one at `open`.
 fn closing(text: &[u8], open: usize) -> Option<usize> {
     let mut from = open + 1;
     loop {
-        let quote = from + memchr(b'"', &text[from..])?;
+        let quote = next_quote(text, from)?;
         if text.get(quote + 1) != Some(&b'"') {
             return Some(quote);
         }
@@ -156,9 +164,13 @@ pub(super) fn whole_rows(text: &[u8], delimiter: u8) -> usize {
     };
     let (mut from, mut length) = (0, 0);
     loop {
-        let open = memchr_iter(b'"', &text[from..]).map(|place| from + place).find(opens);
+        let open =
+            successors(next_quote(text, from), |quote| next_quote(text, quote + 1)).find(opens);
         let outside = &text[from..open.unwrap_or(text.len())];
-        length = memrchr(b'\n', outside).map_or(length, |place| from + place + 1);
+        length = outside
+            .iter()
+            .rposition(|&byte| byte == b'\n')
+            .map_or(length, |place| from + place + 1);
         match open.and_then(|open| closing(text, open)) {
             Some(close) => from = close + 1,
             None => return length,

@@ -44,8 +44,9 @@ impl Records {
         };
         let mut blocks = Blocks::new(source, text);
         let head = blocks.peek(HEAD_BYTES, Dialect::default())?;
-        let delimiter = if is_typed { b',' } else { layout::delimiter(&head) };
-        let first_rows = layout::first_rows(&head, delimiter);
+        let from = source.options.header_line.unwrap_or(1);
+        let delimiter = if is_typed { b',' } else { layout::delimiter(&head, from) };
+        let first_rows = layout::first_rows(&head, from, delimiter);
         let found = || layout::header(&first_rows, is_typed).map(|row| row.line);
         let line = if is_parquet { None } else { source.options.header_line.or_else(found) };
         let mut records = Self {
@@ -120,7 +121,7 @@ impl Records {
         let (name, header) = (self.name(), self.header_line);
         let is_lower = self.first_rows.first().is_some_and(|first| first.line < header);
         let warnings = [
-            (is_lower && self.source.options.header_line.is_none()).then(|| {
+            is_lower.then(|| {
                 format!("took line {header} of {name} for the header; --header-line names another")
             }),
             self.first_recoded.map(|line| {

@@ -29,7 +29,11 @@ pub(super) fn find_name(names: &[String], wanted: &str) -> Option<usize> {
     let wanted = tidy(wanted);
     names.iter().position(|name| *name == wanted).or_else(|| {
         let lower = wanted.to_lowercase();
-        let mut alike = (0..names.len()).filter(|&at| tidy(&names[at]).to_lowercase() == lower);
+        let is_alike = |name: &str| match name.is_ascii() {
+            true => name.trim_ascii().eq_ignore_ascii_case(&lower),
+            false => tidy(name).to_lowercase() == lower,
+        };
+        let mut alike = (0..names.len()).filter(|&place| is_alike(&names[place]));
         alike.next().filter(|_| alike.next().is_none())
     })
 }

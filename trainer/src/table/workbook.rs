@@ -5,7 +5,7 @@ use super::text::{most_unpacked, push_cell, too_packed};
 use super::words::find_name;
 use crate::error::{Error, Result, listed, quoted};
 use bytes::Bytes;
-use calamine::{Data, Reader, Sheet, SheetType, SheetVisible, Xls, Xlsx};
+use calamine::{Data, Reader, Sheet, SheetType, SheetVisible, Xls, XlsOptions, Xlsx};
 use std::io::{self, Cursor, Read, Write};
 
 pub(super) fn xlsx(source: &Source, file: Bytes) -> Result<Bytes> {
@@ -22,7 +22,11 @@ pub(super) fn xlsx(source: &Source, file: Bytes) -> Result<Bytes> {
 }
 
 pub(super) fn xls(source: &Source, file: Bytes) -> Result<Bytes> {
-    let mut workbook = Xls::new(Cursor::new(&file)).map_err(|cause| damaged(source, cause))?;
+    // Sheets are held as full grids, so one far cell in a small file could fill the memory.
+    let mut options = XlsOptions::default();
+    options.max_cells = most_unpacked(file.len() as u64) as usize / size_of::<Data>();
+    let workbook = Xls::new_with_options(Cursor::new(&file), options);
+    let mut workbook = workbook.map_err(|cause| damaged(source, cause))?;
     let sheets = workbook.sheets_metadata().to_vec();
     chosen(source, &sheets, file.len(), |name, text| {
         let cells = workbook.worksheet_range(name).map_err(io::Error::other)?;
