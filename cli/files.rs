@@ -36,6 +36,15 @@ fn read(path: &Path, limit: u64) -> Result<Vec<u8>> {
     Ok(bytes)
 }
 
+/// A small file whose first four bytes are `wanted`. A pipe is left unread.
+pub fn read_if(path: &Path, wanted: impl Fn([u8; 4]) -> bool) -> Result<Option<Vec<u8>>> {
+    let mut start = [0; 4];
+    let is_wanted = path.is_file()
+        && File::open(path).and_then(|mut file| file.read_exact(&mut start)).is_ok()
+        && wanted(start);
+    is_wanted.then(|| read(path, 1 << 26)).transpose()
+}
+
 /// A model file in memory.
 pub struct ModelFile {
     path: PathBuf,
@@ -94,10 +103,16 @@ impl Output {
             true => same_file::Handle::stdin().is_ok_and(|stdin| {
                 same_file::Handle::from_path(&path).is_ok_and(|own| own == stdin)
             }),
+            false if input.is_dir() => {
+                fs::canonicalize(input).is_ok_and(|folder| path.starts_with(folder))
+            }
             false => input.is_file() && same_file::is_same_file(input, &path).unwrap_or(false),
         };
         if path.is_file() && inputs.iter().any(is_this) {
-            bail!("{} is an input of this command\n  help: give -o another name", path.display());
+            bail!(
+                "{} is an input of this command\n  help: give the output another name",
+                path.display()
+            );
         }
         let output = Self { path };
         if output.path.is_dir() {
@@ -110,11 +125,19 @@ impl Output {
             );
         } else if output.path.is_file() && holds_key(&output.path) {
             bail!(
-                "{} is a key, which is never overwritten\n  help: give -o another name",
+                "{} is a key, which is never overwritten\n  help: give the output another name",
                 output.path.display()
             );
         }
         Ok(output)
+    }
+
+    /// Whether writing to `other` would write here too.
+    pub fn is(&self, other: &Path) -> bool {
+        let place = |output: &Self| {
+            (fs::canonicalize(output.folder()).ok(), output.path.file_name().map(ToOwned::to_owned))
+        };
+        Self::new(other, &[]).is_ok_and(|other| place(&other) == place(self))
     }
 
     fn folder(&self) -> &Path {

@@ -5,7 +5,10 @@ mod commands;
 mod files;
 mod print;
 mod progress;
+mod protocol;
 mod reading;
+mod training;
+mod values;
 
 use clap::Parser;
 use std::io::Write;

@@ -1,8 +1,9 @@
 //! The options of every command that reads a table.
 
-use clap::builder::{PossibleValuesParser, TypedValueParser};
-use scorelet_trainer::{DateOrder, DecimalMark, ReadOptions, Source};
-use std::path::Path;
+use crate::values::choice;
+use scorelet_runtime::Model;
+use scorelet_trainer::{DateOrder, DecimalMark, Error, Inputs, ReadOptions, Source, text_column};
+use std::path::{Path, PathBuf};
 
 #[derive(clap::Args)]
 pub struct Reading {
@@ -13,10 +14,10 @@ pub struct Reading {
     #[arg(long, help_heading = HEADING, value_name = "N", value_parser = clap::value_parser!(u64).range(1..))]
     header_line: Option<u64>,
     /// The decimal mark, which settles what 1,234 means [default: as the numbers show]
-    #[arg(long, help_heading = HEADING, value_name = "MARK", value_parser = either([("point", DecimalMark::Point), ("comma", DecimalMark::Comma)]))]
+    #[arg(long, help_heading = HEADING, value_name = "MARK", value_parser = choice([("point", DecimalMark::Point), ("comma", DecimalMark::Comma)]))]
     decimal: Option<DecimalMark>,
     /// Whether 01/02/2024 has the day or the month first [default: as the column shows]
-    #[arg(long, help_heading = HEADING, value_name = "ORDER", value_parser = either([("dmy", DateOrder::DayFirst), ("mdy", DateOrder::MonthFirst)]))]
+    #[arg(long, help_heading = HEADING, value_name = "ORDER", value_parser = choice([("dmy", DateOrder::DayFirst), ("mdy", DateOrder::MonthFirst)]))]
     date_order: Option<DateOrder>,
     /// The text's encoding, such as windows-1251 [default: Unicode, or else windows-1252]
     #[arg(long, help_heading = HEADING, value_name = "NAME")]
@@ -25,21 +26,62 @@ pub struct Reading {
 
 const HEADING: &str = "Reading tables";
 
-fn either<T: Copy + Send + Sync + 'static>(
-    choices: [(&'static str, T); 2],
-) -> impl TypedValueParser<Value = T> {
-    PossibleValuesParser::new(choices.map(|(name, _)| name))
-        .map(move |given| choices[usize::from(given == choices[1].0)].1)
-}
-
 impl Reading {
-    pub fn source(&self, path: &Path) -> Source {
-        Source::path(path).with(ReadOptions {
+    fn options(&self) -> ReadOptions {
+        ReadOptions {
             sheet: self.sheet.clone(),
             header_line: self.header_line,
             decimal: self.decimal,
             date_order: self.date_order,
             encoding: self.encoding.clone(),
-        })
+        }
+    }
+
+    pub fn source(&self, path: &Path) -> Source {
+        Source::path(path).with(self.options())
+    }
+
+    /// Documents whose text, in a table, is in the column `text` or else `usual`.
+    pub fn inputs(
+        &self,
+        paths: &[PathBuf],
+        text: Option<&str>,
+        usual: &str,
+    ) -> Result<Inputs, Error> {
+        Inputs::new(paths, self.options(), text.map(str::to_owned), usual)
+    }
+}
+
+/// The options of the commands that apply a model to a table or to documents.
+#[derive(clap::Args)]
+pub struct Applying {
+    /// For a model of documents, the table's column that holds them [default: as in training]
+    #[arg(long, value_name = "COL")]
+    text: Option<String>,
+    #[command(flatten)]
+    reading: Reading,
+}
+
+/// What a model is applied to.
+pub enum Data {
+    Table(Source),
+    Documents(Inputs),
+}
+
+impl Applying {
+    pub fn documents(&self, model: &Model, paths: &[PathBuf]) -> Result<Inputs, Error> {
+        self.reading.inputs(paths, self.text.as_deref(), text_column(model)?)
+    }
+
+    pub fn data(&self, model: &Model, paths: &[PathBuf]) -> anyhow::Result<Data> {
+        match paths {
+            _ if model.is_text() => Ok(Data::Documents(self.documents(model, paths)?)),
+            [table] if self.text.is_none() && !table.is_dir() => {
+                Ok(Data::Table(self.reading.source(table)))
+            }
+            _ => anyhow::bail!(
+                "this is a model of tables, so it takes one table, and no folder or --text"
+            ),
+        }
     }
 }

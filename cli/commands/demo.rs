@@ -1,12 +1,13 @@
 //! `scorelet demo`.
 
 use super::bench::Timing;
-use super::train::Outcome;
+use super::train::{Outcome, distinct, write_report};
 use crate::files::{Output, file_name};
 use crate::print::Printer;
+use crate::training::fit_table;
 use anyhow::Result;
 use scorelet_runtime::Model;
-use scorelet_trainer::{Learner, Options, Source, TableOptions, read_rows};
+use scorelet_trainer::{Cutoffs, Learner, Options, Scorecard, Source, Table, TableOptions};
 use std::io::Read;
 use std::path::PathBuf;
 
@@ -22,6 +23,9 @@ pub struct Demo {
     /// Also write the table, to try the other commands on
     #[arg(long, value_name = "FILE.csv", value_parser = file_name)]
     save_data: Option<PathBuf>,
+    /// Write a validation report
+    #[arg(long, value_name = "FILE.html", value_parser = file_name)]
+    report: Option<PathBuf>,
 }
 
 #[derive(serde::Serialize)]
@@ -42,18 +46,29 @@ impl Demo {
         if let Some(path) = &self.output {
             Output::new(path, self.save_data.as_deref().as_slice())?;
         }
-        let data = Source::memory("the demo data", table);
-        let options =
-            Options { learner: Learner::named("ssae-lda")?, holdout: 0.3, ..Options::default() };
-        let outcome = Outcome::new(
-            &data,
-            &TableOptions::new("default"),
-            options,
-            self.output.as_deref(),
-            "demo",
-        )?;
-        let model = Model::open(&outcome.trained.file)?;
-        let timing = Timing::measure(&model, &read_rows(&model, &data, 4096)?)?;
+        let report = self
+            .report
+            .map(|path| Output::new(&path, self.save_data.as_deref().as_slice()))
+            .transpose()?;
+        distinct(self.output.as_deref(), report.as_ref())?;
+        let columns =
+            TableOptions { protected: vec!["SEX".into()], ..TableOptions::new("default") };
+        let scorecard = Scorecard {
+            cutoffs: Some(Cutoffs::Probabilities { refer: 0.25, decline: 0.5 }),
+            ..Scorecard::new("1")
+        };
+        let options = Options {
+            learner: Learner::named("ssae-lda")?,
+            holdout: 0.3,
+            scorecard: Some(scorecard),
+            for_report: report.is_some(),
+            ..Options::default()
+        };
+        let trained =
+            fit_table(Table::read(&Source::memory("the demo data", table), &columns)?, options)?;
+        let outcome = Outcome::write(trained, self.output.as_deref(), "demo")?;
+        write_report(report, "held-out customers of the demo data", [&outcome])?;
+        let timing = Timing::of_rows(&Model::open(&outcome.trained.file)?, &outcome.trained.rows)?;
         printer.result(&Demonstration { outcome: &outcome, timing: &timing }, || {
             [vec![format!("Data: {CREDIT}")], outcome.paragraphs(), vec![timing.to_string()]]
                 .concat()

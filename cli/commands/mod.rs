@@ -1,13 +1,17 @@
 //! One module per command.
 
 mod bench;
+mod compare;
+mod completions;
 mod demo;
+mod drift;
 mod eval;
 mod export;
 mod import;
 mod inspect;
 mod keygen;
 mod predict;
+mod search;
 mod sign;
 mod train;
 mod verify;
@@ -18,12 +22,18 @@ use crate::print::Printer;
 pub enum Command {
     /// Train on built-in credit card data, and score held-out customers
     Demo(demo::Demo),
-    /// Fit a model on a table, test it, and write it
+    /// Fit a model on a table or on documents, test it, and write it
     Train(train::Train),
-    /// Score each row of a table
+    /// Train and test several models on one split
+    Compare(compare::Compare),
+    /// Score each row of a table, or each document
     Predict(predict::Predict),
-    /// Measure a model on a table that has labels
+    /// Measure a model on rows or documents that have labels
     Eval(eval::Eval),
+    /// Show how far new applicants have moved from the training rows
+    Drift(drift::Drift),
+    /// Rank documents by their relevance to some words
+    Search(search::Search),
     /// Show a model's fields, stages and footprint
     Inspect(inspect::Inspect),
     /// Time the runtime on this machine, on one thread
@@ -38,6 +48,8 @@ pub enum Command {
     Sign(sign::Sign),
     /// Check a model's signature as a device would
     Verify(verify::Verify),
+    /// Print a script that completes these commands in a shell
+    Completions(completions::Completions),
 }
 
 impl Command {
@@ -45,6 +57,10 @@ impl Command {
         match self {
             Self::Demo(command) => command.run(printer),
             Self::Train(command) => command.run(printer),
+            Self::Compare(command) => command.run(printer),
+            Self::Drift(command) => command.run(printer),
+            Self::Search(command) => command.run(printer),
+            Self::Completions(command) => command.run(),
             Self::Predict(command) => command.run(printer),
             Self::Eval(command) => command.run(printer),
             Self::Inspect(command) => command.run(printer),

@@ -23,7 +23,7 @@ impl From<&str> for scorelet_text {
 /// What a caller needs to know to score.
 #[repr(C)]
 pub struct scorelet_info {
-    /// The length of a row.
+    /// The length of a row, or 0 for a model of documents.
     pub field_count: usize,
     /// How many probabilities a row gets.
     pub class_count: usize,

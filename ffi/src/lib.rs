@@ -9,6 +9,7 @@ extern crate std;
 
 mod decide;
 mod describe;
+mod document;
 mod model;
 mod pointers;
 mod row;

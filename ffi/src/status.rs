@@ -14,7 +14,7 @@ pub const SCORELET_BAD_POINTER: scorelet_status = 1;
 pub const SCORELET_BAD_LENGTH: scorelet_status = 2;
 /// The workspace is shorter than `workspace_bytes`.
 pub const SCORELET_SMALL_WORKSPACE: scorelet_status = 3;
-/// The model has not been opened.
+/// The model has not been opened, or the document has not been begun.
 pub const SCORELET_NOT_OPEN: scorelet_status = 4;
 /// There is no field, class or category of that index or name.
 pub const SCORELET_NOT_FOUND: scorelet_status = 5;

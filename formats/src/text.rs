@@ -1,5 +1,6 @@
 //! What turns a document into the floats that the stages start from.
 
+use crate::dense::Layer;
 use crate::{Array, List};
 use bytemuck::{Pod, Zeroable};
 
@@ -20,7 +21,7 @@ pub struct Index {
     pub starts: Array<u16>,
 }
 
-/// A bag of weighted terms, scaled to unit length and multiplied by a matrix.
+/// A bag of weighted terms, scaled to unit length and passed through a layer.
 #[derive(Clone, Copy, Pod, Zeroable)]
 #[repr(C)]
 pub struct TermBag {
@@ -32,10 +33,8 @@ pub struct TermBag {
     pub terms: Index,
     /// Each term's weight. That of a stop word is 0.
     pub weights: Array<u8>,
-    /// A row for each term, with a column for each output. The file goes on for a [`WINDOW`] of bytes.
-    pub matrix: Array<i8>,
-    /// What each output's sum is multiplied by.
-    pub scale: Array<f32>,
+    /// Eight-bit weights, with a row for each term. The file goes on for a [`WINDOW`] of them.
+    pub layer: Layer,
     /// A document with fewer different terms than this, stop words aside, is "other".
     pub least_terms: u32,
     /// So is one in which a smaller share of the words is known, stop words included.

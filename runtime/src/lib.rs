@@ -34,6 +34,7 @@ mod self_test;
 #[cfg(feature = "signatures")]
 mod signature;
 mod stages;
+pub mod text;
 mod workspace;
 
 pub use decision::{Assessment, Decision, points};

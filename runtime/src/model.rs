@@ -27,7 +27,7 @@ impl<'a> Model<'a> {
 
     fn check(pipeline: Pipeline<'a>) -> Option<Self> {
         let file = pipeline.file;
-        let directory = Directory::read(file)?;
+        let directory = &Directory::read(file)?;
         let model = Self { pipeline, classes: directory.classes };
         let Stage::Softmax(logits) = Stages(directory.stages.bytes(file)?).last()?.ok()? else {
             return None;
@@ -41,8 +41,8 @@ impl<'a> Model<'a> {
             && (0..directory.origin.len())
                 .all(|line| directory.origin.get::<&str>(file, line).is_some())
             && self_test::cases(&model).is_some();
-        model.check_policy(&directory)?;
-        model.check_profile(&directory)?;
+        model.check_policy(directory)?;
+        model.check_profile(directory)?;
         valid.then_some(model)
     }
 
@@ -136,7 +136,7 @@ impl<'a> Model<'a> {
 
     /// The workspace in which batches run fastest.
     pub fn batch_workspace_bytes(&self) -> usize {
-        self.pipeline.batch_workspace_bytes()
+        if self.is_text() { self.workspace_bytes() } else { self.pipeline.batch_workspace_bytes() }
     }
 
     /// Writes one row's probabilities, one per class.
@@ -180,6 +180,9 @@ impl<'a> Model<'a> {
         workspace: &mut [u8],
         probabilities: &mut [f32],
     ) -> Result<(), ScoreError> {
+        if self.is_text() {
+            return Err(ScoreError::WrongKind);
+        }
         let classes = self.class_count();
         self.pipeline.run(rows, stride, count, workspace, &mut |block| {
             let found =

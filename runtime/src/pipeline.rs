@@ -2,6 +2,7 @@
 
 use crate::field::{Field, known_or_other};
 use crate::kernels::{Isa, Kernel, Level};
+use crate::text::bag;
 use crate::workspace::{BLOCK, Frame, Shape};
 use crate::{OpenError, ScoreError, stages};
 use scorelet_formats::decisions::Usual;
@@ -20,6 +21,8 @@ pub struct Pipeline<'a> {
     pub(crate) usual: &'a [Unaligned<Usual>],
     /// How many floats the stages start from.
     inputs: usize,
+    /// The workspace that a document takes before the stages'.
+    text_bytes: usize,
     pub(crate) category_fields: &'a [Unaligned<CategoryField>],
     stages: &'a [u8],
     shape: Shape,
@@ -47,6 +50,7 @@ impl<'a> Pipeline<'a> {
     /// If they break a rule of the format, or need a feature that this build lacks.
     pub fn open(file: &'a [u8]) -> Result<Self, OpenError> {
         let mut pipeline = Self::check_fields(file).ok_or(OpenError::Malformed)?;
+        pipeline.text_bytes = bag::check(file)?;
         let mut written = pipeline.shape;
         for stage in Stages(pipeline.stages) {
             let needs = stages::check(&stage?, file, written)?;
@@ -75,7 +79,7 @@ impl<'a> Pipeline<'a> {
         }
         let inputs = match directory.text.read(file)? {
             [] => fields.len(),
-            [bag] if fields.is_empty() => bag.get().scale.len(),
+            [bag] if fields.is_empty() => bag.get().layer.bias.len(),
             _ => return None,
         };
         let shape = Shape::default().plus(Shape::floats(inputs))?;
@@ -85,6 +89,7 @@ impl<'a> Pipeline<'a> {
             fields,
             usual,
             inputs,
+            text_bytes: 0,
             category_fields,
             stages,
             shape,
@@ -105,7 +110,7 @@ impl<'a> Pipeline<'a> {
 
     /// The smallest workspace. It is the same on every target.
     pub fn workspace_bytes(&self) -> usize {
-        self.shape.buffer_bytes(1)
+        self.text_bytes + self.shape.buffer_bytes(1)
     }
 
     /// The workspace in which batches run fastest.
@@ -141,7 +146,7 @@ impl<'a> Pipeline<'a> {
         workspace: &mut [u8],
         visit: &mut dyn FnMut(Block<'_>),
     ) -> Result<(), ScoreError> {
-        if workspace.len() < self.workspace_bytes() {
+        if workspace.len() < self.shape.buffer_bytes(1) {
             return Err(ScoreError::Workspace);
         }
         let batch = Batch { pipeline: self, rows, count, workspace, visit };

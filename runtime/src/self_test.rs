@@ -39,13 +39,24 @@ impl Model<'_> {
         }
         let mut values = cases(self).ok_or(ScoreError::SelfTest)?.iter().map(|value| value.get());
         let mut same = true;
-        while values.len() > 0 {
+        let mut compare = |found: &[f32], values: &mut dyn Iterator<Item = f32>| {
+            found
+                .iter()
+                .zip(values)
+                .for_each(|(found, expected)| same &= found.to_bits() == expected.to_bits())
+        };
+        if cfg!(feature = "text") && self.is_text() {
+            let mut document = self.document(workspace)?;
+            self.text_names().for_each(|words| document.feed(words.as_bytes()));
+            document.finish_with(&mut |found| compare(found, &mut values))?;
+        }
+        while values.len() > 0 && !self.is_text() {
             row.iter_mut().zip(&mut values).for_each(|(field, value)| *field = value);
             self.pipeline.run(row, row.len(), 1, workspace, &mut |block| {
-                let found = block.floats.iter().skip(block.floats.len() - self.class_count());
-                found
-                    .zip(&mut values)
-                    .for_each(|(found, expected)| same &= found.to_bits() == expected.to_bits());
+                compare(
+                    block.floats.get(block.floats.len() - self.class_count()..).unwrap_or_default(),
+                    &mut values,
+                );
             })?;
         }
         if same { Ok(()) } else { Err(ScoreError::SelfTest) }

@@ -2,7 +2,7 @@
 
 use crate::error::{Error, Result};
 use crate::table::{Decimals, Record, Records, Source, label_key, tidy};
-use scorelet_runtime::{Field, Model};
+use scorelet_runtime::{Field, Model, ScoreError};
 use std::collections::HashMap;
 
 /// A model's fields, each with its column in one table.
@@ -15,6 +15,9 @@ pub(crate) struct Applicants<'a> {
 
 impl<'a> Applicants<'a> {
     pub fn new(model: &Model<'a>, records: &Records) -> Result<Self> {
+        if model.is_text() {
+            return Err(ScoreError::WrongKind.into());
+        }
         let fields = model.fields().map(|field| Ok((field, records.column(field.name())?)));
         Ok(Self {
             fields: fields.collect::<Result<_>>()?,

@@ -25,6 +25,23 @@ pub(crate) struct Outcome {
 }
 
 impl Outcome {
+    /// The logits of the model, or of the blend, whose members have these.
+    pub fn logits(&self, members: &[&[f32]]) -> Vec<f32> {
+        let sum = |index: usize| {
+            members
+                .iter()
+                .zip(&self.weights)
+                .map(|(logits, weight)| weight * logits[index])
+                .sum::<f32>()
+                + self.bias[index % self.bias.len()]
+        };
+        if self.weights.is_empty() {
+            members[0].to_vec()
+        } else {
+            (0..members[0].len()).map(sum).collect()
+        }
+    }
+
     pub fn log_loss(&self) -> f64 {
         self.losses.iter().sum::<f64>() / self.losses.len().max(1) as f64
     }

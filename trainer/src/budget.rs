@@ -8,7 +8,7 @@ use crate::error::{Error, Result};
 use crate::learners::{Candidate, Fitted, Job, Method};
 use crate::metrics::{auc, brier, log_loss};
 use crate::sample::Sample;
-use crate::validation::{CHECKED_ROWS, Trial, checked_labels, largest, try_all, written};
+use crate::validation::{CHECKED_ROWS, Trial, Unseen, checked_labels, largest, try_all, written};
 use serde::Serialize;
 
 /// What keeping to the size limit did. Figures are from folds of the training rows.
@@ -30,6 +30,8 @@ pub(crate) struct Fit {
     pub summary: String,
     pub comparison: Vec<Candidate>,
     pub shrinking: Option<Shrinking>,
+    pub unseen: Option<Unseen>,
+    pub warnings: Vec<String>,
 }
 
 impl Fit {
@@ -37,8 +39,16 @@ impl Fit {
         fitted: &dyn Fitted,
         (size, draft): (usize, Draft),
         shrinking: Option<Shrinking>,
+        unseen: Option<Unseen>,
     ) -> Self {
-        Self { draft, summary: fitted.summary(size), comparison: fitted.comparison(), shrinking }
+        Self {
+            draft,
+            summary: fitted.summary(size),
+            comparison: fitted.comparison(),
+            shrinking,
+            unseen,
+            warnings: fitted.warnings(),
+        }
     }
 }
 
@@ -52,7 +62,7 @@ pub(crate) fn fit_within(method: &dyn Method, sample: &Sample, job: &Job) -> Res
     let draft = written(&*whole, whole.sizes(), job.blank);
     let (from, from_bytes) = (whole.summary(whole.sizes()), draft.size());
     if from_bytes <= job.limit {
-        return Ok(Fit::new(&*whole, (whole.sizes(), draft), None));
+        return Ok(Fit::new(&*whole, (whole.sizes(), draft), None, whole.unseen()));
     }
     drop((whole, draft));
 
@@ -91,9 +101,9 @@ pub(crate) fn fit_within(method: &dyn Method, sample: &Sample, job: &Job) -> Res
         .collect();
     ranked.sort_by(|a, b| a.0.total_cmp(&b.0));
     for (_, variant, trial) in ranked {
-        let fitted = variant.fit(sample, job)?;
+        let fitted = variant.fit(sample, &Job { wants_unseen: false, ..*job })?;
         if let Some(sized) = largest(&*fitted, job.blank, job.limit) {
-            let shrinking = trial.map(|trial| {
+            let shrinking = trial.as_ref().map(|trial| {
                 let both = [&unlimited.probabilities, &trial.probabilities];
                 let (auc, log_loss) = (
                     both.map(|p| auc(p, &labels, classes)),
@@ -101,7 +111,12 @@ pub(crate) fn fit_within(method: &dyn Method, sample: &Sample, job: &Job) -> Res
                 );
                 Shrinking { from, from_bytes, auc, log_loss }
             });
-            return Ok(Fit::new(&*fitted, sized, shrinking));
+            return Ok(Fit::new(
+                &*fitted,
+                sized,
+                shrinking,
+                trial.map(|trial| Unseen::of_folds(&folds, trial.logits)),
+            ));
         }
     }
     Err(too_small())

@@ -1,7 +1,7 @@
 //! A field's values in order, and the round numbers between them that a model may store.
 
 use crate::sample::Sample;
-use crate::schema::MIN_ROWS;
+use crate::schema::{Fill, MIN_ROWS};
 use rayon::prelude::*;
 
 /// Quantiles of this many rows are as good as those of more.
@@ -15,6 +15,7 @@ const FAR: f32 = 200.0;
 pub(crate) struct Distribution {
     runs: Vec<(f32, usize)>,
     rows: usize,
+    fill: Fill,
 }
 
 /// A number with few digits strictly between two others, if an `f32` lies there.
@@ -35,7 +36,10 @@ impl Distribution {
     /// The distribution of each field.
     pub fn of_fields(sample: &Sample) -> Vec<Self> {
         let sample = sample.originals().thinned(ENOUGH_ROWS);
-        let field = |field: usize| Self::new(sample.rows.iter().map(|&row| sample.row(row)[field]));
+        let field = |field: usize| Self {
+            fill: sample.data.fields[field].fill,
+            ..Self::new(sample.rows.iter().map(|&row| sample.row(row)[field]))
+        };
         (0..sample.data.fields.len()).into_par_iter().map(field).collect()
     }
 
@@ -51,7 +55,7 @@ impl Distribution {
             .chunk_by(i32::eq)
             .map(|run| (f32::from_bits(flip(run[0]) as u32), run.len()))
             .collect();
-        Self { runs, rows: keys.len() }
+        Self { runs, rows: keys.len(), fill: Fill::Learned }
     }
 
     /// The run that holds the row with this rank.
@@ -79,8 +83,11 @@ impl Distribution {
         }
     }
 
-    /// About the median.
+    /// About the median, unless the field is filled with its mean.
     pub fn typical(&self) -> f32 {
+        if let Fill::Mean(mean) = self.fill {
+            return mean;
+        }
         let median = self.run_at(self.rows / 2);
         if self.runs.is_empty() { 0.0 } else { self.stand_in(median, median) }
     }

@@ -2,6 +2,7 @@
 
 use crate::schema::Field;
 use bytemuck::{Pod, Zeroable};
+use scorelet_formats::text::TermBag;
 use scorelet_formats::trees::OVERREAD;
 use scorelet_formats::{
     self as formats, About, Alias, Array, Blend, CategoryField, Directory, List, Range, Stage, Term,
@@ -73,8 +74,8 @@ impl Draft {
         draft.directory.classes = draft.list(classes);
         draft.directory.about = draft.list([about]);
         draft.directory.importance = draft.array(&vec![0; fields.len()]);
-        draft.directory.self_test =
-            draft.array(&vec![0.0; SELF_TEST_ROWS * (fields.len() + classes.len())]);
+        let cases = if fields.is_empty() { 1 } else { SELF_TEST_ROWS };
+        draft.directory.self_test = draft.array(&vec![0.0; cases * (fields.len() + classes.len())]);
         draft
     }
 
@@ -159,6 +160,17 @@ impl Draft {
         let logits: Range = bytemuck::pod_read_unaligned(&record[2..]);
         self.floats -= logits.len.max(2);
         logits
+    }
+
+    /// Makes this a model of documents, and returns where the bag's outputs lie.
+    pub fn start_from_documents(&mut self, bag: TermBag) -> Range {
+        (self.directory.text, self.floats) = (self.array(&[bag]), bag.layer.bias.len() as u32);
+        Range { start: 0, len: self.floats }
+    }
+
+    /// The label of a class.
+    pub fn class(&self, index: usize) -> &str {
+        self.directory.classes.get(&self.file, index).unwrap_or_default()
     }
 
     /// Records how the model was made.

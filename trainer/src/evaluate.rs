@@ -1,12 +1,59 @@
 //! Scores labelled rows and measures the result.
 
 use crate::applicants::Applicants;
+use crate::decisions::drift::DriftCounter;
+use crate::decisions::groups::{Fate, Groups};
 use crate::error::{Error, Result, listed, quoted};
 use crate::metrics::Metrics;
-use crate::table::{Record, Records, Source, is_gap, label_key};
+use crate::protocol::challenger;
+use crate::table::{Record, Records, Source, Words, is_gap, label_key};
 use rayon::prelude::*;
-use scorelet_runtime::{Model, Notes};
+use scorelet_runtime::{Decision, Model, most_likely};
+use serde::Serialize;
 use std::collections::{BTreeMap, HashMap};
+
+/// What to measure beside the usual figures.
+#[derive(Clone, Debug, Default)]
+pub struct EvalOptions {
+    /// Columns whose groups to compare.
+    pub protected: Vec<String>,
+    /// Whether to add drift and a challenger, as a report needs.
+    pub for_report: bool,
+}
+
+/// What the cut-offs decided.
+#[derive(Clone, Debug, Serialize)]
+pub struct Decisions {
+    /// The rows approved.
+    pub approve: Decided,
+    /// Those referred.
+    pub refer: Decided,
+    /// Those declined.
+    pub decline: Decided,
+    /// How many of the referred had a field unlike training's.
+    pub unusual: usize,
+}
+
+/// The rows that got one decision.
+#[derive(Clone, Debug, Default, Serialize)]
+pub struct Decided {
+    /// How many.
+    pub rows: usize,
+    /// How many of them were bad.
+    pub bad: usize,
+}
+
+impl Decisions {
+    /// Each decision's name and rows.
+    pub fn each(&self) -> [(&'static str, &Decided); 3] {
+        [
+            (Decision::Approve, &self.approve),
+            (Decision::Refer, &self.refer),
+            (Decision::Decline, &self.decline),
+        ]
+        .map(|(decision, rows)| (decision.name(), rows))
+    }
+}
 
 /// The probabilities of some rows, scored on all cores.
 pub(crate) fn score(model: &Model, rows: &[f32]) -> Result<Vec<f32>> {
@@ -22,19 +69,46 @@ pub(crate) fn score(model: &Model, rows: &[f32]) -> Result<Vec<f32>> {
 }
 
 /// A model's results on labelled rows, gathered a part at a time.
-#[derive(Default)]
-pub(crate) struct Tally {
+pub(crate) struct Tally<'a> {
+    model: Model<'a>,
     pub labels: Vec<u16>,
+    /// Each protected column's name and cells.
+    pub protected: Vec<(String, Words)>,
     probabilities: Vec<f32>,
+    /// Whether each row has a note.
+    pub unusual: Vec<bool>,
     noted: BTreeMap<String, usize>,
+    drift: Option<DriftCounter<'a>>,
+    warnings: Vec<String>,
 }
 
-impl Tally {
-    pub fn score(&mut self, model: &Model, rows: &[f32]) -> Result<()> {
-        self.probabilities.extend(score(model, rows)?);
-        for field in model.fields() {
-            let values = rows.iter().skip(field.index()).step_by(model.field_count());
-            let count = values.filter(|&&value| field.notes(value) != Notes::default()).count();
+impl<'a> Tally<'a> {
+    pub fn new(model: &Model<'a>, for_report: bool) -> Self {
+        let drift = DriftCounter::new(model).ok().filter(|_| for_report);
+        Self {
+            model: *model,
+            labels: Vec::new(),
+            protected: Vec::new(),
+            probabilities: Vec::new(),
+            unusual: Vec::new(),
+            noted: BTreeMap::new(),
+            drift,
+            warnings: Vec::new(),
+        }
+    }
+
+    pub fn score(&mut self, rows: &[f32]) -> Result<()> {
+        let (probabilities, width, first) =
+            (score(&self.model, rows)?, self.model.field_count(), self.unusual.len());
+        self.drift.iter_mut().try_for_each(|drift| drift.add_scored(rows, &probabilities))?;
+        self.probabilities.extend(probabilities);
+        self.unusual.resize(first + rows.len() / width, false);
+        for field in self.model.fields() {
+            let noted = rows
+                .chunks_exact(width)
+                .zip(&mut self.unusual[first..])
+                .filter(|(row, _)| field.notes(row[field.index()]).any());
+            let count = noted.map(|(_, unusual)| *unusual = true).count();
             if count > 0 {
                 *self.noted.entry(field.name().to_owned()).or_default() += count;
             }
@@ -42,16 +116,78 @@ impl Tally {
         Ok(())
     }
 
-    pub fn metrics(self, model: &Model) -> Metrics {
-        let (names, positive): (Vec<&str>, _) = (model.classes().collect(), model.about().positive);
+    pub fn metrics(self) -> Metrics {
+        let (names, policy): (Vec<&str>, _) = (self.model.classes().collect(), self.model.policy());
+        let (positive, bad) = (
+            self.model.about().positive.map(|class| class as usize),
+            policy.map(|policy| policy.bad as usize),
+        );
+        let (mut decided, mut fates) = (<[Decided; 3]>::default(), Vec::new());
+        for ((row, &label), &unusual) in
+            self.probabilities.chunks_exact(names.len()).zip(&self.labels).zip(&self.unusual)
+        {
+            let (predicted, is_bad) = (most_likely(row), bad == Some(label.into()));
+            let decision = policy.and_then(|policy| Decision::of(&policy, row, unusual));
+            if let Some(decision) = decision {
+                decided[decision as usize].rows += 1;
+                decided[decision as usize].bad += usize::from(is_bad);
+            }
+            let lending = bad.map(|bad| {
+                (
+                    is_bad,
+                    decision.map_or(predicted != bad, |decision| decision == Decision::Approve),
+                )
+            });
+            fates.push(Fate {
+                is_wrong: predicted != usize::from(label),
+                is_positive: positive.map(|class| class == predicted),
+                lending,
+            });
+        }
+        let ([approve, refer, decline], unusual) =
+            (decided, self.unusual.iter().filter(|unusual| **unusual).count());
         Metrics {
             noted: self.noted,
+            warnings: self.warnings,
+            decisions: (approve.rows + refer.rows + decline.rows > 0).then_some(Decisions {
+                approve,
+                refer,
+                decline,
+                unusual,
+            }),
+            groups: self
+                .protected
+                .iter()
+                .map(|(column, words)| Groups::new(column, words, &fates))
+                .collect(),
+            drift: self.drift.and_then(|drift| drift.finish().ok()),
             ..Metrics::new(
                 &self.probabilities,
                 &self.labels,
                 &names,
-                positive.map(|class| class as usize),
+                [positive, bad.or(positive)],
+                &[],
             )
+        }
+    }
+}
+
+/// A model's classes, by any spelling of their labels.
+pub(crate) struct Classes<'a>(Model<'a>, HashMap<String, u16>);
+
+impl<'a> Classes<'a> {
+    pub fn new(model: &Model<'a>) -> Self {
+        Self(*model, model.classes().map(label_key).zip(0..).collect())
+    }
+
+    /// The label's class, or `None` for a gap. `unknown` makes the error for any other label.
+    pub fn find(&self, label: &str, unknown: impl FnOnce() -> Error) -> Result<Option<u16>> {
+        match self.1.get(&label_key(label)) {
+            None if !is_gap(label) => Err(unknown().help(format!(
+                "its classes are {}",
+                listed(self.0.classes().collect::<Vec<_>>().into_iter())
+            ))),
+            class => Ok(class.copied()),
         }
     }
 }
@@ -62,38 +198,58 @@ impl Tally {
 /// # Errors
 /// If the table cannot be read or lacks a column, a row is faulty, or a label is not one of the
 /// model's classes.
-pub fn evaluate(model: &Model, source: &Source) -> Result<Metrics> {
+pub fn evaluate(model: &Model, source: &Source, options: &EvalOptions) -> Result<Metrics> {
+    let (tally, rows) = tally(model, source, options)?;
+    let challenger = options
+        .for_report
+        .then(|| challenger::cross_validated(model, rows, &tally.labels))
+        .flatten();
+    Ok(Metrics { challenger: challenger.map(Box::new), ..tally.metrics() })
+}
+
+/// Also gives the rows, if they are for a report.
+pub(crate) fn tally<'a>(
+    model: &Model<'a>,
+    source: &Source,
+    options: &EvalOptions,
+) -> Result<(Tally<'a>, Vec<f32>)> {
     let mut records = Records::open(source)?;
     let (applicants, target) =
         (Applicants::new(model, &records)?, records.column(model.about().target)?);
-    let classes: HashMap<String, u16> = model.classes().map(label_key).zip(0..).collect();
+    let protected: Vec<usize> =
+        options.protected.iter().map(|name| records.column(name)).collect::<Result<_>>()?;
+    let (classes, mut tally) = (Classes::new(model), Tally::new(model, options.for_report));
+    tally.protected =
+        protected.iter().map(|&column| (records.header[column].clone(), Words::new())).collect();
     let (mut record, mut rows) = (Record::default(), Vec::new());
-    let mut tally = Tally::default();
     while records.read_sound(&mut record)? {
-        let label = record.cell(target);
-        match classes.get(&label_key(label)) {
-            Some(&class) => tally.labels.push(class),
-            None if is_gap(label) => continue,
-            None => {
-                let known = listed(model.classes().collect::<Vec<_>>().into_iter());
-                let message = format!(
+        let (label, column) = (record.cell(target), &records.header[target]);
+        let unknown = || {
+            records.at(
+                record.line,
+                format!(
                     "the label {} in column {} is not one that the model knows",
                     quoted(label),
-                    quoted(&records.header[target])
-                );
-                return Err(records
-                    .at(record.line, message)
-                    .help(format!("its classes are {known}")));
-            }
-        }
+                    quoted(column)
+                ),
+            )
+        };
+        let Some(class) = classes.find(label, unknown)? else { continue };
+        tally.labels.push(class);
+        tally
+            .protected
+            .iter_mut()
+            .zip(&protected)
+            .for_each(|((_, words), &column)| words.add(record.cell(column)));
         applicants.append(&records, &record, &mut rows)?;
-        if rows.len() >= 1 << 20 {
-            tally.score(model, &std::mem::take(&mut rows))?;
+        if rows.len() >= 1 << 20 && !options.for_report {
+            tally.score(&std::mem::take(&mut rows))?;
         }
     }
-    tally.score(model, &rows)?;
+    tally.score(&rows)?;
+    tally.warnings = records.warnings();
     if tally.labels.is_empty() {
         return Err(Error::new(format!("{} has no row with a label", source.name())));
     }
-    Ok(tally.metrics(model))
+    Ok((tally, rows))
 }

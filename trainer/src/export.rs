@@ -84,6 +84,7 @@ pub fn c_header(file: &[u8], name: &str, key: Option<PublicKey>) -> Result<Strin
     header.define("MODEL_BYTES", file.len());
     header.define("WORKSPACE_BYTES", model.workspace_bytes());
     header.define("BATCH_WORKSPACE_BYTES", model.batch_workspace_bytes());
+    header.define("DRIFT_BYTES", model.drift_bytes());
     header.define("FIELD_COUNT", model.field_count());
     header.define("CLASS_COUNT", model.class_count());
     header.define("FINGERPRINT", literal(&hex::encode(model.fingerprint())));

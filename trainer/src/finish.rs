@@ -71,14 +71,11 @@ pub(crate) fn fill<T: Pod>(file: &mut [u8], array: Array<T>, elements: &[T]) {
 }
 
 fn probabilities(pipeline: &Pipeline, like: &Data, values: Vec<f32>) -> Vec<f32> {
-    let labels = vec![0; values.len() / like.fields.len()];
-    let data = Data {
-        fields: vec![Default::default(); like.fields.len()],
-        values,
-        labels,
-        classes: like.classes,
-    };
-    Sample::all(&data).through(pipeline, like.classes, |block| block.floats)
+    Sample::all(&Data::unnamed(values, like.fields.len())).through(
+        pipeline,
+        like.classes,
+        |block| block.floats,
+    )
 }
 
 /// How far the probabilities move when each field takes another row's value, as shares of 65,535.

@@ -23,9 +23,11 @@
 mod applicants;
 mod blending;
 mod budget;
+mod completion;
 mod decisions;
 mod describe;
 mod distribution;
+mod documents;
 mod draft;
 mod encoding;
 mod error;
@@ -38,9 +40,13 @@ mod linear;
 mod loss;
 mod metrics;
 mod neural;
+mod options;
 mod output;
 mod predict;
 mod predictor;
+mod protocol;
+mod ranking;
+pub mod report;
 mod sample;
 mod schema;
 mod settings;
@@ -52,18 +58,34 @@ mod validation;
 
 pub use applicants::read_rows;
 pub use budget::Shrinking;
-pub use describe::{Description, FieldDescription, StageDescription, describe};
+pub use decisions::drift::{Bin, Drift, DriftCounter, Movement};
+pub use decisions::groups::{Group, Groups};
+pub use decisions::monotone::Direction;
+pub use decisions::scorecard::{Cutoffs, Scorecard};
+pub use describe::{
+    Description, FieldDescription, Keywords, Origin, ScorecardDescription, StageDescription,
+    TextDescription, describe,
+};
+pub use documents::{
+    Dataset, Documents, Found, Hit, Inputs, Text, evaluate_documents, predict_documents,
+    read_texts, search, text_column, train_documents,
+};
 pub use error::Error;
-pub use evaluate::evaluate;
+pub use evaluate::{Decided, Decisions, EvalOptions, evaluate};
 pub use export::c_header;
 pub use learners::{Candidate, Learner, Progress};
 pub use metrics::{ClassMetrics, Metrics, Rates};
+pub use options::Options;
 pub use output::Format;
 pub use predict::{Predicted, predict};
 pub use predictor::PredictOptions;
+pub use protocol::preparation::{Preparation, Screened};
+pub use protocol::resampling::Balance;
+pub use protocol::tuning::{Metric, Tuned, Tuning};
+pub use ranking::Band;
 pub use sign::{PrivateKey, PublicKey};
 pub use table::*;
-pub use train::{Options, Trained, train};
+pub use train::{Trained, train};
 
 /// Runs `work` compiled for the processor's widest vectors. The closure must be `#[inline(always)]`.
 #[inline(always)]

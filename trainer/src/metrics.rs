@@ -1,5 +1,9 @@
 //! How well probabilities match labels.
 
+use crate::decisions::drift::Drift;
+use crate::decisions::groups::Groups;
+use crate::evaluate::Decisions;
+use crate::ranking::{Band, Ranking, auc_error, interval};
 use scorelet_runtime::most_likely;
 use serde::Serialize;
 use std::collections::BTreeMap;
@@ -30,6 +34,9 @@ pub struct ClassMetrics {
     pub rates: Rates,
     /// `None` unless there are rows both in and out of the class.
     pub auc: Option<f64>,
+    /// Points of its ROC curve, as the false and the true positive rate.
+    #[serde(skip)]
+    pub roc: Vec<[f64; 2]>,
 }
 
 /// A model's results on labelled rows.
@@ -43,6 +50,21 @@ pub struct Metrics {
     pub majority_accuracy: f64,
     /// The positive class's AUC, or with more classes the mean of each against the rest.
     pub auc: Option<f64>,
+    /// The AUC's 95% interval, by DeLong's method.
+    pub auc_interval: Option<[f64; 2]>,
+    /// Twice the AUC, less 1.
+    pub gini: Option<f64>,
+    /// Its 95% interval.
+    pub gini_interval: Option<[f64; 2]>,
+    /// For two classes, the widest gap between their cumulative shares.
+    pub ks: Option<f64>,
+    /// Its 95% interval, taking the place of that gap as given.
+    pub ks_interval: Option<[f64; 2]>,
+    /// The mean distance between what `bands` predicted and observed.
+    pub calibration_error: f64,
+    /// Up to ten equal bands of the bad or else the positive class's probability. With more than two
+    /// classes, they are of the predicted class's.
+    pub bands: Vec<Band>,
     /// The mean of −ln(the probability of the true class), which is taken as at least 1e-15.
     pub log_loss: f64,
     /// The positive one of two classes.
@@ -57,28 +79,29 @@ pub struct Metrics {
     pub weighted_average: Rates,
     /// Row counts, by true class and then by predicted class.
     pub confusion: Vec<Vec<usize>>,
-    /// For each field that had any, its rows with an unexpected gap or an unknown category.
+    /// For each field that had any, its rows with a note.
     pub noted: BTreeMap<String, usize>,
+    /// The documents that were "other". They count as wrong, and are not in `confusion`.
+    pub other: usize,
+    /// Each document that could not be read, with the cause.
+    pub failures: Vec<String>,
+    /// What the reader passed over or assumed.
+    #[serde(skip)]
+    pub warnings: Vec<String>,
+    /// What the cut-offs decided, if the model has any.
+    pub decisions: Option<Decisions>,
+    /// Each protected column.
+    pub groups: Vec<Groups>,
+    /// For a report, how far these rows lie from training's.
+    #[serde(skip)]
+    pub drift: Option<Drift>,
+    /// For a report, a logistic regression's results on the same rows.
+    #[serde(skip)]
+    pub challenger: Option<Box<Metrics>>,
 }
 
 fn ratio(part: usize, whole: usize) -> f64 {
     if whole == 0 { 0.0 } else { part as f64 / whole as f64 }
-}
-
-/// The chance that a row of the class outscores one outside it, with ties counting a half.
-fn class_auc(probabilities: &[f32], labels: &[u16], classes: usize, class: usize) -> Option<f64> {
-    let rows = probabilities.chunks_exact(classes).zip(labels);
-    let mut scored: Vec<(u32, bool)> =
-        rows.map(|(row, &label)| (row[class].to_bits(), usize::from(label) == class)).collect();
-    scored.sort_unstable();
-    let (mut inside, mut outside, mut wins) = (0.0, 0.0, 0.0);
-    for tied in scored.chunk_by(|a, b| a.0 == b.0) {
-        let members = tied.iter().filter(|row| row.1).count() as f64;
-        let others = tied.len() as f64 - members;
-        wins += members * (outside + others / 2.0);
-        (inside, outside) = (inside + members, outside + others);
-    }
-    (inside > 0.0 && outside > 0.0).then(|| wins / (inside * outside))
 }
 
 fn mean(values: impl Iterator<Item = f64>) -> Option<f64> {
@@ -88,7 +111,7 @@ fn mean(values: impl Iterator<Item = f64>) -> Option<f64> {
 
 /// The mean AUC of each class against the rest.
 pub(crate) fn auc(probabilities: &[f32], labels: &[u16], classes: usize) -> Option<f64> {
-    mean((0..classes).filter_map(|class| class_auc(probabilities, labels, classes, class)))
+    mean((0..classes).filter_map(|class| Ranking::of_class(probabilities, labels, class).auc()))
 }
 
 /// Each row's log loss.
@@ -117,22 +140,28 @@ pub(crate) fn brier(probabilities: &[f32], labels: &[u16], classes: usize) -> f6
 }
 
 impl Metrics {
+    /// `banded` is the one of two classes that the bands are of. Rows that `is_other` get no class.
     pub(crate) fn new(
         probabilities: &[f32],
         labels: &[u16],
         names: &[&str],
-        positive: Option<usize>,
+        [positive, banded]: [Option<usize>; 2],
+        is_other: &[bool],
     ) -> Self {
         let (count, rows) = (names.len(), labels.len());
-        let mut confusion = vec![vec![0; count]; count];
-        for (row, &label) in probabilities.chunks_exact(count).zip(labels) {
-            confusion[usize::from(label)][most_likely(row)] += 1;
+        let (mut confusion, mut actual) = (vec![vec![0; count]; count], vec![0; count]);
+        for (place, (row, &label)) in probabilities.chunks_exact(count).zip(labels).enumerate() {
+            actual[usize::from(label)] += 1;
+            confusion[usize::from(label)][most_likely(row)] +=
+                usize::from(is_other.get(place) != Some(&true));
         }
+        let rankings: Vec<Ranking> =
+            (0..count).map(|class| Ranking::of_class(probabilities, labels, class)).collect();
         let predicted: Vec<usize> =
             (0..count).map(|class| confusion.iter().map(|row| row[class]).sum()).collect();
         let class = |class: usize| {
             let (found, actual, predicted) =
-                (confusion[class][class], confusion[class].iter().sum(), predicted[class]);
+                (confusion[class][class], actual[class], predicted[class]);
             let rates = Rates {
                 precision: ratio(found, predicted),
                 sensitivity: ratio(found, actual),
@@ -143,7 +172,8 @@ impl Metrics {
                 label: names[class].to_owned(),
                 rows: actual,
                 rates,
-                auc: class_auc(probabilities, labels, count, class),
+                auc: rankings[class].auc(),
+                roc: rankings[class].roc(),
             }
         };
         let classes: Vec<ClassMetrics> = (0..count).map(class).collect();
@@ -161,6 +191,20 @@ impl Metrics {
                 f1: of(|r| r.f1),
             }
         };
+        let measured: Vec<usize> = (0..count)
+            .filter(|&class| {
+                positive.is_none_or(|positive| positive == class) && classes[class].auc.is_some()
+            })
+            .collect();
+        let auc = mean(measured.iter().filter_map(|&class| classes[class].auc));
+        let auc_interval =
+            auc.map(|auc| interval(auc, auc_error(&rankings, &measured, probabilities, labels)));
+        let ks = positive.and_then(|class| rankings[class].ks());
+        let bands = banded.map_or_else(
+            || Ranking::of_predictions(probabilities, labels).bands(),
+            |class| rankings[class].bands(),
+        );
+        let gini = |auc: f64| 2.0 * auc - 1.0;
         Self {
             rows,
             accuracy: ratio((0..count).map(|class| confusion[class][class]).sum(), rows),
@@ -168,10 +212,17 @@ impl Metrics {
                 classes.iter().map(|class| class.rows).max().unwrap_or(0),
                 rows,
             ),
-            auc: positive.map_or_else(
-                || mean(classes.iter().filter_map(|class| class.auc)),
-                |class| classes[class].auc,
-            ),
+            auc,
+            auc_interval,
+            gini: auc.map(gini),
+            gini_interval: auc_interval.map(|ends| ends.map(gini)),
+            ks: ks.map(|ks| ks.0),
+            ks_interval: ks.map(|(ks, error)| interval(ks, error)),
+            calibration_error: bands
+                .iter()
+                .map(|band| (band.predicted - band.observed).abs() * ratio(band.rows, rows))
+                .sum(),
+            bands,
             log_loss: log_loss(probabilities, labels, count),
             positive: positive.map(|class| names[class].to_owned()),
             macro_average: average(&|class| {
@@ -181,6 +232,13 @@ impl Metrics {
             classes,
             confusion,
             noted: BTreeMap::new(),
+            other: is_other.iter().filter(|other| **other).count(),
+            failures: Vec::new(),
+            warnings: Vec::new(),
+            decisions: None,
+            groups: Vec::new(),
+            drift: None,
+            challenger: None,
         }
     }
 }
@@ -197,11 +255,17 @@ mod tests {
     fn two_classes_match_the_figures_worked_on_paper() {
         let probabilities: Vec<f32> =
             [0.1, 0.4, 0.4, 0.8, 0.7].iter().flat_map(|p| [1.0 - p, *p]).collect();
-        let metrics = Metrics::new(&probabilities, &[0, 0, 1, 1, 0], &["no", "yes"], Some(1));
+        let metrics =
+            Metrics::new(&probabilities, &[0, 0, 1, 1, 0], &["no", "yes"], [Some(1); 2], &[]);
         assert_eq!(metrics.confusion, [[2, 1], [1, 1]]);
         // Of six pairs, the positive row wins four and ties one.
         assert_near(metrics.auc.unwrap(), 4.5 / 6.0);
         assert_near(metrics.log_loss, -(0.9f64 * 0.6 * 0.4 * 0.8 * 0.3).ln() / 5.0);
+        // The positives beat 1.5 and 3 of three negatives, which lose to 2, 1.5 and 1 of two.
+        let error = (0.125f64 / 2.0 + 0.0625 / 3.0).sqrt();
+        assert_near(metrics.auc_interval.unwrap()[0], 0.75 - 1.96 * error);
+        assert_near(metrics.ks.unwrap(), 0.5);
+        assert_near(metrics.calibration_error, (0.1 + 2.0 * 0.1 + 0.7 + 0.2) / 5.0);
         assert_near(metrics.accuracy, 0.6);
         assert_near(metrics.majority_accuracy, 0.6);
         assert_near(metrics.classes[1].rates.specificity, 2.0 / 3.0);
@@ -211,8 +275,13 @@ mod tests {
 
     #[test]
     fn a_class_without_rows_has_no_auc_and_stays_out_of_the_means() {
-        let metrics =
-            Metrics::new(&[0.7, 0.2, 0.1, 0.3, 0.6, 0.1], &[0, 1], &["a", "b", "c"], None);
+        let metrics = Metrics::new(
+            &[0.7, 0.2, 0.1, 0.3, 0.6, 0.1],
+            &[0, 1],
+            &["a", "b", "c"],
+            [None; 2],
+            &[],
+        );
         assert_eq!((metrics.classes[2].auc, metrics.auc), (None, Some(1.0)));
         assert_near(metrics.macro_average.sensitivity, 1.0);
     }

@@ -27,6 +27,9 @@ pub struct Predicted {
     pub noted: usize,
     /// The place and cause of the first failure.
     pub first_failure: Option<String>,
+    /// Each document that could not be read, with the cause.
+    #[serde(skip)]
+    pub failures: Vec<String>,
     /// What the reader passed over or assumed.
     #[serde(skip_serializing_if = "Vec::is_empty")]
     pub warnings: Vec<String>,
@@ -46,7 +49,7 @@ fn unwritable(cause: std::io::Error) -> Error {
 }
 
 /// Writes a result for each row of a table, in order: the `keep` columns, `prediction`, `p_LABEL`
-/// for each class, and `notes`. A row that cannot be scored gets only a note.
+/// for each class, any `points`, `decision` and reasons, and `notes`. A row that cannot be scored gets only a note.
 ///
 /// # Errors
 /// If the table cannot be read or lacks a column, or `output` cannot be written.

@@ -21,6 +21,23 @@ pub(crate) struct Data {
     pub classes: usize,
 }
 
+impl Data {
+    /// Rows of `width` numbers, with no names and no labels.
+    pub fn unnamed(values: Vec<f32>, width: usize) -> Self {
+        Self {
+            fields: vec![Field::default(); width],
+            labels: vec![0; values.len() / width],
+            values,
+            classes: 0,
+        }
+    }
+
+    /// Only labels, to split by.
+    pub fn of_labels(labels: Vec<u16>, classes: usize) -> Self {
+        Self { labels, classes, ..Self::unnamed(Vec::new(), 1) }
+    }
+}
+
 /// Some of the rows of a [`Data`], ascending. A row that weighs more is repeated.
 #[derive(Clone)]
 pub(crate) struct Sample<'a> {
@@ -196,8 +213,14 @@ impl<'a> Sample<'a> {
     /// Folds of a stratified five-fold cross-validation: as many of the five as it takes to check
     /// `enough` rows.
     pub fn folds(&self, enough: usize, seed: u64) -> Vec<Fold<'a>> {
-        let count = (5 * enough).div_ceil(self.len().max(1)).min(5);
-        let fold = |fold| self.fold(self.stratified(seed, |place| (place * 5.0) as usize == fold));
+        self.first_folds((5 * enough).div_ceil(self.len().max(1)).min(5), 5, seed)
+    }
+
+    /// The first `count` folds of a stratified cross-validation in `parts` folds.
+    pub fn first_folds(&self, count: usize, parts: usize, seed: u64) -> Vec<Fold<'a>> {
+        let fold = |fold| {
+            self.fold(self.stratified(seed, |place| (place * parts as f64) as usize == fold))
+        };
         (0..count).map(fold).filter(|(_, checked)| checked.len() > 0).collect()
     }
 }

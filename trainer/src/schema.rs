@@ -21,6 +21,28 @@ pub(crate) struct Field {
     pub expects_gaps: bool,
     /// `None` for a number.
     pub categories: Option<Categories>,
+    /// The sign of how the second class's logit may move as the value rises, or 0 if it is free.
+    pub rise: f32,
+    /// Each category's place in its order, from 0 to 1, if it has one.
+    pub ranks: Option<Vec<f32>>,
+    pub fill: Fill,
+}
+
+/// What a gap stands for.
+#[derive(Clone, Copy, Default, PartialEq)]
+pub(crate) enum Fill {
+    /// Whatever the model learns, if training saw enough gaps, and else the typical value.
+    #[default]
+    Learned,
+    /// About the median, or the mode.
+    Typical,
+    Mean(f32),
+}
+
+impl Field {
+    pub fn learns_gaps(&self) -> bool {
+        self.expects_gaps && self.fill == Fill::Learned
+    }
 }
 
 /// Both lists are in the order that the runtime searches.
@@ -109,7 +131,7 @@ fn field(column: &Column, training: &[u32]) -> std::result::Result<Field, &'stat
             "it has only one value, to 7 digits"
         });
     }
-    Ok(Field { name: column.name.clone(), expects_gaps, categories })
+    Ok(Field { name: column.name.clone(), expects_gaps, categories, ..Field::default() })
 }
 
 /// The categories that are common enough to store, and how many rows they cover.

@@ -1,57 +1,29 @@
 //! From a table to a model file and its figures.
 
 use crate::budget::{Shrinking, fit_within};
+use crate::completion::Completion;
+use crate::decisions::{audit, monotone};
 use crate::draft::Draft;
-use crate::error::{Error, Result, counted, listed, quoted};
-use crate::evaluate::{Tally, evaluate};
-use crate::finish::finish;
-use crate::learners::{Candidate, Job, Learner, Progress};
+use crate::error::{Error, Result, counted, quoted};
+use crate::evaluate::{EvalOptions, Tally, tally};
+use crate::finish::{SCORED_ROWS, finish};
+use crate::learners::{Candidate, Job, Learner};
 use crate::metrics::Metrics;
-use crate::sample::{Data, Sample};
-use crate::schema;
-use crate::table::{LeftOut, Source, Table, label_key};
+use crate::options::{Options, one_of_two};
+use crate::protocol::preparation::{Prepared, Screened};
+use crate::protocol::splitting::Split;
+use crate::protocol::tuning::{Tuned, Tuning, tune};
+use crate::sample::Sample;
+use crate::table::{LeftOut, Source, Table, Words};
+use crate::validation::{Trial, largest};
 use scorelet_formats::About;
 use scorelet_runtime::Model;
 use serde::Serialize;
 use std::borrow::Borrow;
-
-/// No file is larger than this, whatever the options.
-const MAX_BYTES: usize = 1 << 30;
-
-/// How to train.
-pub struct Options<'a> {
-    /// The kind of model.
-    pub learner: Learner,
-    /// The share of each class to hold out and report on. With 0 there is no test figure.
-    pub holdout: f64,
-    /// A table to report on, in place of held-out rows.
-    pub test: Option<Source>,
-    /// The positive one of two classes. By default it is the rarer.
-    pub positive: Option<String>,
-    /// The most bytes that the file may take. For `auto` the default is 256 KiB.
-    pub max_size: Option<usize>,
-    /// Decides every random choice.
-    pub seed: u64,
-    /// Is told how far training has come, from any thread.
-    pub progress: Option<&'a (dyn Fn(Progress) + Sync)>,
-}
-
-impl Default for Options<'_> {
-    fn default() -> Self {
-        Self {
-            learner: Learner::default(),
-            holdout: 0.2,
-            test: None,
-            positive: None,
-            max_size: None,
-            seed: 0,
-            progress: None,
-        }
-    }
-}
+use std::time::Instant;
 
 /// A model file, and how it came about.
-#[derive(Debug, Serialize)]
+#[derive(Debug, Default, Serialize)]
 pub struct Trained {
     /// The file's bytes.
     #[serde(skip)]
@@ -60,18 +32,100 @@ pub struct Trained {
     pub summary: String,
     /// The rows that it was fitted on.
     pub training_rows: usize,
-    /// How long fitting and writing it took, without reading or testing.
+    /// How long tuning, fitting and writing it took, without reading or testing.
     pub seconds: f64,
-    /// The columns that it does not use.
+    /// The columns that it cannot use.
     pub left_out: Vec<LeftOut>,
+    /// Those that screening dropped.
+    pub screened: Vec<Screened>,
     /// What the user should know about the data.
     pub warnings: Vec<String>,
     /// What `auto` compared.
     pub comparison: Vec<Candidate>,
+    /// What tuning found.
+    pub tuned: Option<Tuned>,
     /// What the size limit did, if the model had to shrink.
     pub shrinking: Option<Shrinking>,
+    /// The map that calibration kept, if one helped.
+    pub calibration: Option<&'static str>,
+    /// The share of the test rows, or else of the training rows, with a field unlike training's.
+    pub unusual_share: f64,
     /// The runtime's results on the held-out rows or the test table, from these very bytes.
     pub test: Option<Metrics>,
+    /// Some of the training rows, as the model takes them, to time it on.
+    #[serde(skip)]
+    pub rows: Vec<f32>,
+}
+
+impl Trained {
+    /// Each column that was left out or screened out, with the reason.
+    pub fn unused(&self) -> impl Iterator<Item = (&str, &str)> {
+        let left_out = self.left_out.iter().map(|left| (left.column.as_str(), left.reason));
+        left_out.chain(
+            self.screened
+                .iter()
+                .map(|screened| (screened.column.as_str(), screened.reason.as_str())),
+        )
+    }
+
+    /// `counts` gives each class's training rows.
+    pub(crate) fn warn_of_untested(&mut self, options: &Options, counts: &[usize]) {
+        if self.test.is_none() && options.holdout > 0.0 {
+            self.warnings
+                .push("there are too few rows to hold any out, so the model is untested".into());
+        }
+        for (class, &rows) in self.test.iter().flat_map(|test| &test.classes).zip(counts) {
+            let label = quoted(&class.label);
+            if class.rows == 0 {
+                self.warnings.push(format!(
+                    "class {label} is untested: it has {} for training and none to test on",
+                    counted(rows, "row")
+                ));
+            } else if rows == 0 {
+                self.warnings
+                    .push(format!("class {label} has no training row, so it is never predicted"));
+            }
+        }
+    }
+}
+
+/// What a model is tested on.
+struct Test<'a> {
+    table: Option<Source>,
+    held_out: Sample<'a>,
+    /// The held-out rows' protected cells.
+    protected: Vec<(String, Words)>,
+    options: EvalOptions,
+}
+
+impl Test<'_> {
+    fn run<'m>(&self, model: &Model<'m>) -> Result<Option<Tally<'m>>> {
+        if let Some(table) = &self.table {
+            return Ok(Some(tally(model, table, &self.options)?.0));
+        }
+        let mut tally = Tally::new(model, self.options.for_report);
+        tally.labels = self.held_out.labels();
+        for (column, all) in &self.protected {
+            let mut words = Words::new();
+            self.held_out
+                .rows
+                .iter()
+                .for_each(|&row| words.add(&all.spellings[all.codes[row as usize] as usize]));
+            tally.protected.push((column.clone(), words));
+        }
+        tally.score(&self.held_out.values())?;
+        Ok((self.held_out.len() > 0).then_some(tally))
+    }
+
+    /// Reads the test table for a model that knows only the priors, so that a fault in it shows
+    /// before any training is done.
+    fn rehearse(&self, blank: &Draft, sample: &Sample) -> Result<()> {
+        let Some(table) = &self.table else { return Ok(()) };
+        let mut draft = blank.clone();
+        let logits = draft.blend([], &sample.prior_logits());
+        tally(&Model::open(&finish(draft.end(logits), &sample.thinned(8))?)?, table, &self.options)
+            .map(drop)
+    }
 }
 
 /// Fits a model on a table, using rayon's current thread pool. The same table and options give the
@@ -82,120 +136,159 @@ pub struct Trained {
 /// keeps within the size limit.
 pub fn train(given: impl Borrow<Table>, options: &Options) -> Result<Trained> {
     let table = given.borrow();
-    if !(0.0..=0.9).contains(&options.holdout) {
-        return Err(Error::new(format!("the holdout cannot be {}", options.holdout))
-            .help("it is a share from 0 to 0.9, such as 0.2"));
+    options.check()?;
+    if !options.monotone.is_empty() && !options.learner.method().is_monotone() {
+        return Err(Error::new(format!(
+            "{} cannot promise to be monotone",
+            options.learner.name()
+        ))
+        .help("use --model auto, boost or logistic"));
     }
     let test_table = options.test.as_ref().map(Source::repeatable).transpose()?;
-    let mut start = std::time::Instant::now();
-    let (training, held_out) =
-        split(table, if options.test.is_some() { 0.0 } else { options.holdout }, options.seed);
-    let (data, left_out) = schema::rows(table, &training)?;
-    let (sample, held_out) =
-        (Sample { data: &data, rows: training }, Sample { data: &data, rows: held_out });
+    let mut start = Instant::now();
+    let split =
+        Split::new(table, options.held_out(), options.preparation.drop_duplicates, options.seed)?;
+    let (classes, target) = (table.labels.classes.clone(), table.target.clone());
+    let counts = split.class_counts(table)?;
+    let positive = options.positive(&classes, &counts)?;
+    let bad = options
+        .scorecard
+        .as_ref()
+        .map(|scorecard| one_of_two(&classes, &scorecard.bad, "bad"))
+        .transpose()?;
+    let about = About { target: &target, learner: options.learner.name(), positive };
+    let prepared = Prepared::new(table, &split.training, options, positive)?;
+    let sample = prepared.sample();
 
-    let classes = &table.labels.classes;
-    let about = About {
-        target: &table.target,
-        learner: options.learner.name(),
-        positive: positive(options, classes, &sample)?,
+    let test = Test {
+        table: test_table,
+        held_out: Sample { data: &prepared.data, rows: split.held_out.clone() },
+        protected: table.protected.clone(),
+        options: EvalOptions {
+            protected: table.protected.iter().map(|column| column.0.clone()).collect(),
+            for_report: options.for_report,
+        },
     };
-    let mut blank = Draft::of_model(&data.fields, classes, about);
-    let mut warnings = table.labels.warnings.clone();
-    drop(given);
-    if let Some(test) = &test_table {
-        let checking = std::time::Instant::now();
-        check_test_table(test, &blank, &sample)?;
-        start += checking.elapsed();
-    }
-    let limit =
-        options.max_size.or(options.learner.default_limit()).unwrap_or(MAX_BYTES).min(MAX_BYTES);
-    blank.profile_within(&sample, limit);
-    let job = Job { seed: options.seed, blank: &blank, limit, progress: options.progress };
+    let (bare, rehearsing) =
+        (Draft::of_model(&prepared.data.fields, &classes, about), Instant::now());
+    test.rehearse(&bare, &sample)?;
+    start += rehearsing.elapsed();
+
+    let search = |tuning| rayon::scope(|_| search(table, &split, options, tuning, about));
+    let (learner, tuned) = options.tuning.map(search).transpose()?.unzip();
+    let learner = learner.unwrap_or_else(|| options.learner.clone());
+    let words = options.words(&learner, table);
+    let (digest, mut warnings) =
+        (table.digest, [table.labels.warnings.clone(), split.warnings].concat());
+    drop((given, split.labels));
+
+    let completion = Completion { options, sample: &sample, positive, bad };
+    let mut blank = bare.clone();
+    blank.origin(digest, &words);
+    blank.profile_within(&sample, options.limit());
+    (blank.directory.profile.orders, blank.reserved) =
+        (options.reason_orders, completion.most_bytes());
+    let job = Job {
+        seed: options.seed,
+        blank: &blank,
+        limit: options.limit(),
+        wants_unseen: completion.wants_unseen(),
+        progress: options.progress,
+    };
+    let method = options.preparation.method(&learner);
     // Inside the pool, each of the many small parallel steps starts without waking a thread.
-    let method = &*options.learner.method;
-    let fit = rayon::scope(|_| fit_within(method, &sample, &job))?;
-    let file = finish(fit.draft, &sample)?;
+    let mut fit = rayon::scope(|_| fit_within(&*method, &sample, &job))?;
+    let (file, calibration) = rayon::scope(|_| completion.complete(&mut fit, &*method, &job))?;
     let seconds = start.elapsed().as_secs_f64();
 
-    let model = Model::open(&file)?;
-    let test = match &test_table {
-        Some(test) => Some(evaluate(&model, test)?),
-        None if held_out.len() > 0 => {
-            let mut tally = Tally::default();
-            tally.labels = held_out.labels();
-            tally.score(&model, &held_out.values())?;
-            Some(tally.metrics(&model))
-        }
-        None => None,
+    let (model, rows) = (Model::open(&file)?, sample.originals().thinned(SCORED_ROWS).values());
+    monotone::verify(&model, &sample)?;
+    let tested = test.run(&model)?;
+    let unusual = |tally: &Tally| {
+        tally.unusual.iter().filter(|unusual| **unusual).count() as f64 / tally.unusual.len() as f64
     };
-
-    if test.is_none() && options.holdout > 0.0 {
-        warnings.push("there are too few rows to hold any out, so the model is untested".into());
-    }
-    let tested = test.iter().flat_map(|test| &test.classes).zip(sample.class_counts());
-    for (class, rows) in tested.filter(|(class, _)| class.rows == 0) {
-        warnings.push(format!(
-            "class {} is untested: it has {} for training and none to test on",
-            quoted(&class.label),
-            counted(rows, "row")
-        ));
-    }
-    let (summary, comparison, shrinking) = (fit.summary, fit.comparison, fit.shrinking);
-    Ok(Trained {
-        file,
-        summary,
-        training_rows: sample.len(),
+    let mut trained_on = Tally::new(&model, false);
+    trained_on.score(&rows)?;
+    let unusual_share = unusual(tested.as_ref().unwrap_or(&trained_on));
+    let challenger = || {
+        let plain = Options { base_rate: options.base_rate, ..Options::default() };
+        let (method, job) = (
+            Learner::named("logistic").ok()?.method(),
+            Job { blank: &bare, limit: usize::MAX, ..job.quiet() },
+        );
+        let completion = Completion { options: &plain, bad: None, ..completion };
+        let file = completion
+            .complete(&mut fit_within(&*method, &sample, &job).ok()?, &*method, &job)
+            .ok()?
+            .0;
+        Some(Box::new(test.run(&Model::open(&file).ok()?).ok()??.metrics()))
+    };
+    let test = tested.map(|tally| Metrics {
+        challenger: options.for_report.then(challenger).flatten(),
+        ..tally.metrics()
+    });
+    warnings.extend(fit.warnings.into_iter().chain(audit::warnings(&sample)));
+    let mut trained = Trained {
+        summary: fit.summary,
+        training_rows: split.training.len(),
         seconds,
-        left_out,
+        left_out: prepared.left_out.clone(),
+        screened: prepared.screened.clone(),
         warnings,
-        comparison,
-        shrinking,
+        comparison: fit.comparison,
+        tuned,
+        shrinking: fit.shrinking,
+        calibration,
+        unusual_share,
         test,
+        rows,
+        file,
+    };
+    trained.warn_of_untested(options, &counts);
+    Ok(trained)
+}
+
+/// Tunes on folds of the training rows, each prepared from its own rows.
+fn search(
+    table: &Table,
+    split: &Split,
+    options: &Options,
+    tuning: Tuning,
+    about: About,
+) -> Result<(Learner, Tuned)> {
+    let folds = Sample { data: &split.labels, rows: split.training.clone() }.first_folds(
+        tuning.folds,
+        tuning.folds,
+        options.seed ^ 8,
+    );
+    let prepared: Vec<Prepared> = folds
+        .iter()
+        .map(|(fitted, _)| Prepared::new(table, &fitted.rows, options, about.positive))
+        .collect::<Result<_>>()?;
+    let names: Vec<&str> = table.labels.classes.iter().map(String::as_str).collect();
+    tune(options, tuning, folds.len(), |learner, fold| {
+        let (sample, data) = (prepared[fold].sample(), &prepared[fold].data);
+        let (blank, checked) = (
+            Draft::of_model(&data.fields, &table.labels.classes, about),
+            Sample { data, rows: folds[fold].1.rows.clone() },
+        );
+        let job = Job {
+            seed: options.seed,
+            blank: &blank,
+            limit: options.limit(),
+            wants_unseen: false,
+            progress: None,
+        };
+        let fitted = options.preparation.method(learner).fit(&sample, &job)?;
+        let measure = |(_, draft)| {
+            Metrics::new(
+                &Trial::of(draft, &checked).probabilities,
+                &checked.labels(),
+                &names,
+                [about.positive.map(|class| class as usize); 2],
+                &[],
+            )
+        };
+        Ok(largest(&*fitted, &blank, job.limit).map(measure))
     })
-}
-
-/// The labelled rows to train on, and those to hold out.
-fn split(table: &Table, holdout: f64, seed: u64) -> (Vec<u32>, Vec<u32>) {
-    let of_row = &table.labels.of_row;
-    let labels = of_row.iter().map(|label| label.unwrap_or(0)).collect();
-    let data = Data {
-        fields: Vec::new(),
-        values: Vec::new(),
-        labels,
-        classes: table.labels.classes.len(),
-    };
-    let labelled = Sample {
-        data: &data,
-        rows: (0..of_row.len() as u32).filter(|&row| of_row[row as usize].is_some()).collect(),
-    };
-    let (training, held_out) = labelled.split(holdout, seed);
-    (training.rows, held_out.rows)
-}
-
-fn positive(options: &Options, classes: &[String], sample: &Sample) -> Result<Option<u32>> {
-    match (&options.positive, &sample.class_counts()[..]) {
-        (None, [first, second]) => Ok(Some(u32::from(second <= first))),
-        (None, _) => Ok(None),
-        (Some(label), [_, _]) => (0..2)
-            .find(|&class| label_key(&classes[class as usize]) == label_key(label))
-            .map(Some)
-            .ok_or_else(|| {
-                let known = listed(classes.iter().map(String::as_str));
-                Error::new(format!("the target has no label {}", quoted(label)))
-                    .help(format!("its classes are {known}"))
-            }),
-        (Some(_), _) => Err(Error::new(format!(
-            "only one of two classes can be positive, and the target has {}",
-            classes.len()
-        ))),
-    }
-}
-
-/// Reads the test table for a model that knows only the priors, so that a fault in it shows before
-/// any training is done.
-fn check_test_table(test: &Source, blank: &Draft, sample: &Sample) -> Result<()> {
-    let mut draft = blank.clone();
-    let logits = draft.blend([], &sample.prior_logits());
-    evaluate(&Model::open(&finish(draft.end(logits), &sample.thinned(8))?)?, test).map(drop)
 }

@@ -61,6 +61,30 @@ impl Trial {
     }
 }
 
+/// Logits for training rows, each from a fit that did not learn from it.
+#[derive(Clone)]
+pub(crate) struct Unseen {
+    pub rows: Vec<u32>,
+    pub logits: Vec<f32>,
+}
+
+impl Unseen {
+    /// From the logits of the folds' checked rows, in order.
+    pub fn of_folds(folds: &[Fold], logits: Vec<f32>) -> Self {
+        Self {
+            rows: folds.iter().flat_map(|(_, checked)| checked.rows.iter().copied()).collect(),
+            logits,
+        }
+    }
+
+    /// Fits `method` again on folds of `sample`.
+    pub fn out_of_fold(method: &dyn Method, sample: &Sample, job: &Job) -> Result<Option<Self>> {
+        let folds = sample.folds(CHECKED_ROWS, job.seed ^ 7);
+        let trial = try_all(&[(method, job.limit)], &folds, job, "calibrating")?.pop().flatten();
+        Ok(trial.filter(|_| !folds.is_empty()).map(|trial| Self::of_folds(&folds, trial.logits)))
+    }
+}
+
 /// The labels that go with a trial's rows.
 pub(crate) fn checked_labels(folds: &[Fold]) -> Vec<u16> {
     folds.iter().flat_map(|(_, checked)| checked.labels()).collect()

@@ -12,7 +12,7 @@ use crate::error::Result;
 use crate::sample::Sample;
 use crate::settings::Assignment;
 use crate::trees::Shape;
-use crate::validation::{Trial, checked_labels, largest, try_all};
+use crate::validation::{Trial, Unseen, checked_labels, largest, try_all};
 use rayon::prelude::*;
 use scorelet_formats::Range;
 use serde::Serialize;
@@ -98,6 +98,9 @@ fn entrants(sample: &Sample, room: usize) -> Vec<Entrant> {
             room,
         );
     }
+    entrants.retain(|entrant| {
+        entrant.method.is_monotone() || sample.data.fields.iter().all(|field| field.rise == 0.0)
+    });
     entrants
 }
 
@@ -111,6 +114,10 @@ struct Team {
 
 impl Method for Auto {
     fn configure(&mut self, _: &mut Assignment) {}
+
+    fn is_monotone(&self) -> bool {
+        true
+    }
 
     fn smaller(&self, _: usize) -> Vec<Box<dyn Method>> {
         Vec::new()
@@ -159,10 +166,15 @@ impl Method for Auto {
         let refit = |&member: &usize| {
             let (entrant, trial) = &trials[member];
             Ok((
-                entrant.method.fit(sample, &Job { limit: blank + entrant.room, ..*job })?,
+                entrant.method.fit(
+                    sample,
+                    &Job { limit: blank + entrant.room, wants_unseen: false, ..*job },
+                )?,
                 trial.bytes - blank,
             ))
         };
+        let logits: Vec<&[f32]> =
+            members.iter().map(|&member| &trials[member].1.logits[..]).collect();
         let fits: Vec<_> = members.iter().map(refit).collect::<Result<_>>()?;
         match share_out(fits, job, sample.logits()) {
             Some(members) => Ok(Box::new(Chosen {
@@ -170,6 +182,7 @@ impl Method for Auto {
                 weights: outcome.weights.clone(),
                 bias: outcome.bias.clone(),
                 comparison,
+                unseen: Some(Unseen::of_folds(&folds, outcome.logits(&logits))),
             })),
             None => smallest(sample, job),
         }
@@ -243,6 +256,7 @@ fn smallest(sample: &Sample, job: &Job) -> Result<Box<dyn Fitted>> {
         weights: Vec::new(),
         bias: Vec::new(),
         comparison: Vec::new(),
+        unseen: None,
     }))
 }
 
@@ -252,6 +266,7 @@ struct Chosen {
     weights: Vec<f32>,
     bias: Vec<f32>,
     comparison: Vec<Candidate>,
+    unseen: Option<Unseen>,
 }
 
 impl Fitted for Chosen {
@@ -279,6 +294,10 @@ impl Fitted for Chosen {
             .map(|(fitted, size)| fitted.summary(*size))
             .collect::<Vec<_>>()
             .join(" + ")
+    }
+
+    fn unseen(&self) -> Option<Unseen> {
+        self.unseen.clone()
     }
 
     fn comparison(&self) -> Vec<Candidate> {

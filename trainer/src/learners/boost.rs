@@ -7,6 +7,7 @@ use crate::loss::cross_entropy_by_logit;
 use crate::sample::{Random, Sample, random};
 use crate::settings::Assignment;
 use crate::trees::{Binned, Binning, Gradients, Newton, Pool, Shape, Tree, grow, lower_sum, route};
+use crate::validation::Unseen;
 use rayon::prelude::*;
 use scorelet_formats::Range;
 
@@ -45,7 +46,8 @@ impl Method for Boost {
     }
 
     fn fit(&self, sample: &Sample, job: &Job) -> Result<Box<dyn Fitted>> {
-        let rounds = self.trees.unwrap_or_else(|| self.best_rounds(sample, job));
+        let (rounds, unseen) =
+            self.trees.map_or_else(|| self.best_rounds(sample, job), |rounds| (rounds, None));
         let mut booster = Booster::new(self, sample, None, job.seed);
         while booster.rounds < rounds && !booster.exceeds(job.room()) {
             job.report("boosting", booster.rounds, rounds);
@@ -57,7 +59,12 @@ impl Method for Boost {
             trees,
             bias: sample.prior_logits(),
             narrow: self.shape.narrow,
+            unseen,
         }))
+    }
+
+    fn is_monotone(&self) -> bool {
+        true
     }
 
     fn smaller(&self, room: usize) -> Vec<Box<dyn Method>> {
@@ -80,8 +87,8 @@ impl Method for Boost {
 }
 
 impl Boost {
-    /// The number of rounds after which the loss on held-out folds is lowest.
-    fn best_rounds(&self, sample: &Sample, job: &Job) -> usize {
+    /// The number of rounds after which the loss on held-out folds is lowest, and their logits then.
+    fn best_rounds(&self, sample: &Sample, job: &Job) -> (usize, Option<Unseen>) {
         let folds = sample.folds(CHECKED_ROWS, job.seed ^ 2);
         let mut boosters: Vec<_> = folds
             .par_iter()
@@ -89,6 +96,7 @@ impl Boost {
             .collect();
         let patience = (2.5 / self.rate).max(20.0) as usize;
         let (mut lowest, mut best, mut rounds) = (f64::INFINITY, MOST_ROUNDS / 20, 0);
+        let mut logits = None;
         while rounds < MOST_ROUNDS.min(best + patience)
             && !boosters.iter().all(|booster| booster.exceeds(job.room()))
         {
@@ -104,9 +112,12 @@ impl Boost {
                     (lowest, best) = (loss, rounds);
                 }
             }
+            if best + STRIDE > rounds && !folds.is_empty() {
+                logits = Some(boosters.iter().flat_map(Booster::checked_logits).collect());
+            }
         }
         // The folds fitted four fifths of the rows, and more rows bear more rounds.
-        best + best / 8
+        (best + best / 8, logits.map(|logits| Unseen::of_folds(&folds, logits)))
     }
 }
 
@@ -131,6 +142,7 @@ struct Booster<'a> {
     binned: Binned,
     labels: Vec<u16>,
     fitted: usize,
+    rises: Vec<f32>,
     logits: Vec<Logit>,
     /// Every row's first logit, then every row's second, and so on.
     scores: Vec<f32>,
@@ -158,6 +170,7 @@ impl<'a> Booster<'a> {
             binning,
             labels: all.labels(),
             fitted: fitted.len(),
+            rises: fitted.data.fields.iter().map(|field| field.rise).collect(),
             logits: (0..fitted.logits())
                 .map(|logit| Logit { trees: Vec::new(), random: random(seed, 100 + logit as u64) })
                 .collect(),
@@ -170,6 +183,12 @@ impl<'a> Booster<'a> {
         };
         booster.measure();
         booster
+    }
+
+    /// The logits of the rows that are only checked, row by row.
+    fn checked_logits(&self) -> impl Iterator<Item = f32> {
+        (self.fitted..self.labels.len())
+            .flat_map(|row| self.scores.iter().skip(row).step_by(self.labels.len()).copied())
     }
 
     /// Whether the trees are sure to take more than `room` bytes.
@@ -202,6 +221,7 @@ impl<'a> Booster<'a> {
             .features
             .map_or(fields.sqrt().max(0.2 * fields), |share| share * fields)
             .ceil() as usize;
+        let rises = &self.rises;
         let share = self.logits.len().div_ceil(self.scratch.len());
         let parts = self
             .logits
@@ -223,6 +243,7 @@ impl<'a> Booster<'a> {
                         binned,
                         gradients,
                         penalty: settings.penalty,
+                        rises,
                         tried,
                         random,
                         pool,
@@ -232,8 +253,7 @@ impl<'a> Booster<'a> {
                     for (leaf, others) in
                         leaves.into_iter().zip(route(&tree, binning, binned, checked))
                     {
-                        // Where rows are nearly certain the curvature vanishes, and a full step would overshoot.
-                        let value = settings.rate * newton.value(leaf.summary).clamp(-4.0, 4.0);
+                        let value = settings.rate * newton.value(leaf.summary);
                         grown[leaf.rows]
                             .iter()
                             .chain(&checked[others])
@@ -255,6 +275,7 @@ struct Boosted {
     trees: Vec<Vec<(Tree, Vec<f32>)>>,
     bias: Vec<f32>,
     narrow: bool,
+    unseen: Option<Unseen>,
 }
 
 impl Boosted {
@@ -278,6 +299,10 @@ impl Fitted for Boosted {
         };
         let logits: Vec<Range> = self.trees.iter().zip(&self.bias).map(lower).collect();
         Range { start: logits[0].start, len: logits.len() as u32 }
+    }
+
+    fn unseen(&self) -> Option<Unseen> {
+        self.unseen.clone()
     }
 
     fn summary(&self, rounds: usize) -> String {

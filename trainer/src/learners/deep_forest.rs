@@ -11,7 +11,7 @@ use crate::metrics::brier;
 use crate::sample::{Data, Sample};
 use crate::settings::Assignment;
 use crate::trees::{Bag, Bagging, Binning, Shape, Soil};
-use crate::validation::{Trial, checked_labels, written};
+use crate::validation::{Trial, Unseen, checked_labels, written};
 use scorelet_formats::{Range, Stage};
 
 const FORESTS: usize = 4;
@@ -42,12 +42,13 @@ impl Method for DeepForest {
     }
 
     fn fit(&self, sample: &Sample, job: &Job) -> Result<Box<dyn Fitted>> {
-        let plan = self.layers.map_or_else(|| self.plan(sample, job), |layers| vec![None; layers]);
+        let (plan, unseen) =
+            self.layers.map_or_else(|| self.plan(sample, job), |layers| (vec![None; layers], None));
         let mut growth = Growth::new(&self.forest, sample);
         for (depth, min_leaves) in plan.into_iter().enumerate() {
             growth.add_layer(min_leaves, job, &format!("growing layer {}", depth + 1));
         }
-        Ok(Box::new(growth.cascade))
+        Ok(Box::new(Cascade { unseen, ..growth.cascade }))
     }
 
     fn smaller(&self, room: usize) -> Vec<Box<dyn Method>> {
@@ -68,35 +69,35 @@ impl Method for DeepForest {
 type MinLeaves = Option<[usize; 2]>;
 
 impl DeepForest {
-    /// The layers that are worth having, found by growing thinner cascades on folds.
+    /// The layers that are worth having, found by growing thinner cascades on folds, and those folds' logits.
     ///
     /// The out-of-bag error cannot decide this. A row's out-of-bag shares lean away from its own
     /// label, and the next layer learns to read that, so its error falls even on pure noise.
-    fn plan(&self, sample: &Sample, job: &Job) -> Vec<MinLeaves> {
+    fn plan(&self, sample: &Sample, job: &Job) -> (Vec<MinLeaves>, Option<Unseen>) {
         let folds = sample.thinned(MOST_PLANNING_ROWS).folds(CHECKED_ROWS, job.seed ^ 6);
         let thin = Forest { trees: self.forest.trees.div_ceil(2), ..self.forest.clone() };
         let mut growths: Vec<_> =
             folds.iter().map(|(fitted, _)| Growth::new(&thin, fitted)).collect();
         let (mut plan, mut lowest_error, labels) =
             (Vec::new(), f64::INFINITY, checked_labels(&folds));
+        let mut unseen = None;
         while plan.len() < MOST_LAYERS {
-            let (mut min_leaves, mut probabilities) = (None, Vec::new());
+            let (mut min_leaves, mut probabilities, mut logits) = (None, Vec::new(), Vec::new());
             for (growth, (_, checked)) in growths.iter_mut().zip(&folds) {
                 min_leaves =
                     growth.add_layer(min_leaves, job, &format!("trying layer {}", plan.len() + 1));
-                probabilities.extend(
-                    Trial::of(written(&growth.cascade, thin.trees, job.blank), checked)
-                        .probabilities,
-                );
+                let trial = Trial::of(written(&growth.cascade, thin.trees, job.blank), checked);
+                probabilities.extend(trial.probabilities);
+                logits.extend(trial.logits);
             }
             let error = brier(&probabilities, &labels, sample.data.classes);
             if error >= lowest_error * (1.0 - LEAST_GAIN) {
                 break;
             }
-            lowest_error = error;
+            (lowest_error, unseen) = (error, Some(Unseen::of_folds(&folds, logits)));
             plan.push(min_leaves);
         }
-        plan
+        (plan, unseen)
     }
 }
 
@@ -114,7 +115,7 @@ impl<'a> Growth<'a> {
         Self {
             forest,
             sample,
-            cascade: Cascade { layers: Vec::new(), narrow: forest.shape.narrow },
+            cascade: Cascade { layers: Vec::new(), narrow: forest.shape.narrow, unseen: None },
             estimates: Vec::new(),
         }
     }
@@ -184,6 +185,7 @@ struct Layer {
 struct Cascade {
     layers: Vec<Layer>,
     narrow: bool,
+    unseen: Option<Unseen>,
 }
 
 impl Cascade {
@@ -224,6 +226,10 @@ impl Fitted for Cascade {
             &vec![0.0; outputs],
         );
         draft.stage(Stage::Logit(mean), outputs)
+    }
+
+    fn unseen(&self) -> Option<Unseen> {
+        self.unseen.clone()
     }
 
     fn summary(&self, trees: usize) -> String {

@@ -6,10 +6,13 @@ use crate::error::{Result, counted};
 use crate::sample::Sample;
 use crate::settings::Assignment;
 use crate::trees::{Bag, Bagging, Binning, Shape, Soil};
+use crate::validation::{CHECKED_ROWS, Unseen};
 use scorelet_formats::{Range, Stage};
 
 /// Enough for a tree to grow fully on tens of thousands of rows. It bounds memory beyond that.
 const DEFAULT_LEAVES: usize = 8_192;
+/// The third of a smaller forest that leaves a row out is too unlike the whole.
+const LEAST_ESTIMATING_TREES: usize = 50;
 const MOST_LEAVES: usize = 1 << 22;
 
 #[derive(Clone)]
@@ -64,12 +67,33 @@ impl Method for Forest {
     fn fit(&self, sample: &Sample, job: &Job) -> Result<Box<dyn Fitted>> {
         let binning = Binning::fit(sample, self.shape.bins);
         let soil = Soil::new(&binning, sample);
-        let (bag, _) = soil.grow(self.bagging(&soil, job), job.room(), job, "growing trees");
+        let is_estimated = job.wants_unseen && !self.extra && self.trees >= LEAST_ESTIMATING_TREES;
+        let step = is_estimated.then(|| sample.len().div_ceil(4 * CHECKED_ROWS));
+        let (bag, out_of_bag) = soil.grow(
+            Bagging { estimate_every: step, ..self.bagging(&soil, job) },
+            job.room(),
+            job,
+            "growing trees",
+        );
+        let unseen = step.map(|step| {
+            let logits = |shares: &[f32]| match *shares {
+                [first, second] => vec![(second / first).ln()],
+                _ => shares.iter().map(|share| share.ln()).collect(),
+            };
+            let logits = out_of_bag
+                .estimates(&bag)
+                .chunks_exact(sample.data.classes)
+                .step_by(step)
+                .flat_map(logits)
+                .collect();
+            Unseen { rows: sample.rows.iter().copied().step_by(step).collect(), logits }
+        });
         Ok(Box::new(Grown {
             binning,
             bag,
             narrow: self.shape.narrow,
             noun: if self.extra { "extra tree" } else { "random tree" },
+            unseen,
         }))
     }
 
@@ -110,7 +134,7 @@ impl Method for Cart {
         };
         let (bag, _) =
             Soil::new(&binning, sample).grow(bagging, usize::MAX, job, "growing the tree");
-        Ok(Box::new(Grown { binning, bag, narrow: self.shape.narrow, noun: "tree" }))
+        Ok(Box::new(Grown { binning, bag, narrow: self.shape.narrow, noun: "tree", unseen: None }))
     }
 
     fn smaller(&self, room: usize) -> Vec<Box<dyn Method>> {
@@ -127,6 +151,7 @@ struct Grown {
     bag: Bag,
     narrow: bool,
     noun: &'static str,
+    unseen: Option<Unseen>,
 }
 
 impl Fitted for Grown {
@@ -140,6 +165,10 @@ impl Fitted for Grown {
             self.binning.lower(self.bag.trees(trees), |field| first + field as u32, draft);
         let shares = self.bag.lower(trees, self.narrow, &columns, draft);
         draft.stage(Stage::Logit(shares), shares.len as usize)
+    }
+
+    fn unseen(&self) -> Option<Unseen> {
+        self.unseen.clone()
     }
 
     fn summary(&self, trees: usize) -> String {

@@ -6,7 +6,7 @@ use crate::encoding::{Affine, Encoding, Inputs, Numbers};
 use crate::error::Result;
 use crate::linear::{Moments, inverse, matrix, product, sum_over_rows};
 use crate::loss::cross_entropy;
-use crate::sample::Sample;
+use crate::sample::{Data, Sample};
 use crate::settings::Assignment;
 use faer::{Mat, Scale};
 use scorelet_formats::dense::Activation;
@@ -38,7 +38,23 @@ impl Method for Logistic {
 
     fn fit(&self, sample: &Sample, job: &Job) -> Result<Box<dyn Fitted>> {
         let encoding = Encoding::fit(sample, self.numbers);
-        let layer = self.regress(&encoding.encode(sample), &encoding.continuous(), sample, job)?;
+        let (inputs, continuous, rises) =
+            (encoding.encode(sample), encoding.continuous(), rises(&encoding, sample));
+        // Weights of the wrong sign are held at 0, and the rest are fitted again until none is left.
+        let mut held = vec![false; rises.len()];
+        let layer = loop {
+            let mut layer = self.regress(&inputs, &continuous, &held, sample, job)?;
+            layer
+                .weights
+                .iter_mut()
+                .zip(&held)
+                .filter(|(_, held)| **held)
+                .for_each(|(weight, _)| *weight = 0.0);
+            let wrong = (0..rises.len()).filter(|&input| rises[input] * layer.weights[input] < 0.0);
+            if wrong.map(|input| held[input] = true).count() == 0 {
+                break layer;
+            }
+        };
         let summary = if self.numbers == Numbers::Piecewise {
             "piecewise logistic regression"
         } else {
@@ -47,9 +63,27 @@ impl Method for Logistic {
         Ok(Box::new(Layers::new(encoding, vec![layer], summary.into())))
     }
 
+    fn is_monotone(&self) -> bool {
+        true
+    }
+
     fn smaller(&self, _: usize) -> Vec<Box<dyn Method>> {
         vec![Box::new(self.clone()), Box::new(Self { numbers: Numbers::MinMax, ..self.clone() })]
     }
+}
+
+/// The sign that each input's weight must have. A field's ramps are the inputs that grow with it.
+fn rises(encoding: &Encoding, sample: &Sample) -> Vec<f32> {
+    let fields = &sample.data.fields;
+    let row = |sign: f32| fields.iter().map(move |field| sign * field.rise * f32::MAX);
+    let ends = Data {
+        fields: fields.clone(),
+        ..Data::unnamed(row(-1.0).chain(row(1.0)).collect(), fields.len())
+    };
+    let mut inputs = Vec::new();
+    encoding.encode(&Sample::all(&ends)).fill(&[0, 1], &mut inputs);
+    let (lowest, highest) = inputs.split_at(encoding.width());
+    lowest.iter().zip(highest).map(|(lowest, highest)| highest - lowest).collect()
 }
 
 impl Logistic {
@@ -57,6 +91,7 @@ impl Logistic {
         &self,
         inputs: &dyn Inputs,
         continuous: &[bool],
+        held: &[bool],
         sample: &Sample,
         job: &Job,
     ) -> Result<Affine> {
@@ -65,7 +100,13 @@ impl Logistic {
             Moments::new(inputs, &vec![0; sample.len()], &[sample.len()])?;
         // A number is penalised as if scaled to the spread of an even indicator.
         let scale = |input: usize| {
-            if continuous[input] { (4.0 * covariance[(input, input)]).max(1e-6) } else { 1.0 }
+            if held[input] {
+                1e12
+            } else if continuous[input] {
+                (4.0 * covariance[(input, input)]).max(1e-6)
+            } else {
+                1.0
+            }
         };
         let scales: Vec<f64> = (0..width).map(scale).collect();
         let means = means.col_as_slice(0).iter().map(|&mean| mean as f32).collect();

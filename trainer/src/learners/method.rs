@@ -5,6 +5,7 @@ use crate::draft::Draft;
 use crate::error::Result;
 use crate::sample::Sample;
 use crate::settings::Assignment;
+use crate::validation::Unseen;
 use scorelet_formats::Range;
 
 /// A way to fit, with its settings.
@@ -17,6 +18,11 @@ pub(crate) trait Method: Send + Sync {
     /// Settings worth trying where the stages must fit in `room` bytes. The last gives the
     /// smallest model of all.
     fn smaller(&self, room: usize) -> Vec<Box<dyn Method>>;
+
+    /// Whether it keeps to each field's [`rise`](crate::schema::Field::rise).
+    fn is_monotone(&self) -> bool {
+        false
+    }
 }
 
 /// A fitted model. It can be written at several sizes, numbered from 1, without fitting again.
@@ -29,6 +35,16 @@ pub(crate) trait Fitted: Send + Sync {
 
     /// The model at that size, in a few words.
     fn summary(&self, size: usize) -> String;
+
+    /// Out-of-bag or early-stopping logits of the whole model, if fitting gave any.
+    fn unseen(&self) -> Option<Unseen> {
+        None
+    }
+
+    /// What the user should know about the fit.
+    fn warnings(&self) -> Vec<String> {
+        Vec::new()
+    }
 
     /// The models that this one was chosen from.
     fn comparison(&self) -> Vec<Candidate> {
@@ -55,6 +71,8 @@ pub(crate) struct Job<'a> {
     pub blank: &'a Draft,
     /// The most bytes that the file may take.
     pub limit: usize,
+    /// Whether [`Fitted::unseen`] will be asked for.
+    pub wants_unseen: bool,
     pub progress: Option<&'a (dyn Fn(Progress) + Sync)>,
 }
 
@@ -67,7 +85,7 @@ impl Job<'_> {
 
     /// The same job for one of several fits that report as a whole.
     pub fn quiet(&self) -> Self {
-        Self { progress: None, ..*self }
+        Self { progress: None, wants_unseen: false, ..*self }
     }
 
     /// The bytes left for stages.

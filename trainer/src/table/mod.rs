@@ -26,7 +26,7 @@ pub(crate) use numbers::is_number;
 pub(crate) use record::Record;
 pub(crate) use records::Records;
 pub use source::{DateOrder, DecimalMark, ReadOptions, Source};
-pub(crate) use words::{Words, tidy};
+pub(crate) use words::{Words, find_name, tidy};
 
 use crate::error::{Error, Result, quoted};
 use aside::Aside;
@@ -107,6 +107,8 @@ pub struct Table {
     pub(crate) dates: Option<Vec<i64>>,
     /// A hash of all that was read, the same for every form of one table.
     pub(crate) digest: [u8; 16],
+    /// The options that named columns, each with its value.
+    pub(crate) named: Vec<(&'static str, String)>,
 }
 
 impl Table {
@@ -175,9 +177,30 @@ impl Table {
             weights: aside.weights.map(|(_, weights)| weights),
             protected: aside.protected.into_iter().map(|(at, words)| (name(at), words)).collect(),
             digest: [0; 16],
+            named: named(&records, options),
         };
         Ok(Self { digest: digest::digest(&table), ..table })
     }
+}
+
+fn named(records: &Records, options: &TableOptions) -> Vec<(&'static str, String)> {
+    let name = |given: &String| {
+        records.column(given).map_or(String::new(), |column| records.header[column].clone())
+    };
+    let lists = [
+        ("ignore", &options.ignore[..]),
+        ("protected", &options.protected),
+        ("weight", options.weight.as_slice()),
+        ("split-by", options.split_by.as_slice()),
+    ];
+    let typed = |(column, kind): &(String, ColumnType)| {
+        ("type", format!("{}={}", name(column), format!("{kind:?}").to_lowercase()))
+    };
+    lists
+        .into_iter()
+        .flat_map(|(option, columns)| columns.iter().map(move |column| (option, name(column))))
+        .chain(options.types.iter().map(typed))
+        .collect()
 }
 
 fn stray_error(records: &Records, column: usize, stray: &Stray) -> Error {

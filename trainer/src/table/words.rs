@@ -25,7 +25,7 @@ pub(crate) fn tidy(text: &str) -> Cow<'_, str> {
 }
 
 /// The place of `wanted` or, failing that, of the only name that is it in another letter case.
-pub(super) fn find_name(names: &[String], wanted: &str) -> Option<usize> {
+pub(crate) fn find_name(names: &[String], wanted: &str) -> Option<usize> {
     let wanted = tidy(wanted);
     names.iter().position(|name| *name == wanted).or_else(|| {
         let lower = wanted.to_lowercase();
@@ -39,6 +39,7 @@ pub(super) fn find_name(names: &[String], wanted: &str) -> Option<usize> {
 }
 
 /// Each distinct spelling once, and a code per row. Code 0 is the empty cell.
+#[derive(Clone)]
 pub(crate) struct Words {
     pub spellings: Vec<String>,
     pub codes: Vec<u32>,

@@ -33,6 +33,8 @@ pub(crate) struct Soil<'a> {
     binned: Binned,
     labels: Vec<u16>,
     priors: Vec<f32>,
+    /// Each row's family, if any has several members.
+    families: Vec<u32>,
 }
 
 /// How a forest's trees are grown.
@@ -74,7 +76,15 @@ pub(crate) struct OutOfBag {
 impl<'a> Soil<'a> {
     pub fn new(binning: &'a Binning, sample: &Sample) -> Self {
         let priors = sample.priors().into_iter().map(|prior| prior as f32).collect();
-        Self { binning, binned: binning.bin(sample), labels: sample.labels(), priors }
+        let families = Some(sample.families())
+            .filter(|families| !families.iter().copied().eq(0..sample.len() as u32));
+        Self {
+            binning,
+            binned: binning.bin(sample),
+            labels: sample.labels(),
+            priors,
+            families: families.unwrap_or_default(),
+        }
     }
 
     /// One tree, and the leaf of each row that it did not draw.
@@ -95,6 +105,13 @@ impl<'a> Soil<'a> {
         for _ in 0..draws {
             let weight = &mut weights[random.random_range(0..count) as usize];
             *weight = weight.saturating_add(1);
+        }
+        // A family is drawn as one, or a tree would know its out-of-bag rows.
+        for (row, &first) in self.families.iter().enumerate() {
+            weights[row] = weights[first as usize];
+        }
+        if !weights.iter().any(|&weight| weight > 0) {
+            weights.fill(1);
         }
         let drawn = &mut rows_where(&weights, 1, |weight| weight > 0);
         let others = &mut bagging
@@ -144,11 +161,12 @@ impl<'a> Soil<'a> {
     /// Grows a forest, but stops early once it is sure to take more than `room` bytes.
     pub fn grow(&self, bagging: Bagging, room: usize, job: &Job, task: &str) -> (Bag, OutOfBag) {
         let (rows, classes) = (self.labels.len(), self.priors.len());
+        let estimated = if bagging.estimate_every.is_some() { rows } else { 0 };
         let mut bag = Bag { members: Vec::new(), priors: self.priors.clone() };
         let mut out_of_bag = OutOfBag {
-            trees: vec![0; rows],
-            shares: vec![0.0; rows * classes],
-            squares: vec![0.0; rows],
+            trees: vec![0; estimated],
+            shares: vec![0.0; estimated * classes],
+            squares: vec![0.0; estimated],
         };
         while bag.len() < bagging.trees && bag.splits(bag.len()) * 5 <= room {
             job.report(task, bag.len(), bagging.trees);

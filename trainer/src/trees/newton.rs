@@ -20,6 +20,9 @@ const PARALLEL_CELLS: usize = 1 << 16;
 /// A split that gains less than this, in twice the summed log loss, is not worth its bytes.
 const LEAST_GAIN: f32 = 0.01;
 
+/// Where rows are nearly certain the curvature vanishes, and a full step would overshoot.
+const LONGEST_STEP: f32 = 4.0;
+
 /// Every row's gradient and curvature.
 #[derive(Default)]
 pub(crate) struct Gradients {
@@ -80,6 +83,8 @@ impl Gradients {
 pub(crate) struct Histogram {
     total: i64,
     running: Vec<Sums>,
+    /// The lowest and the highest step that keep the splits above it monotone.
+    bounds: [f32; 2],
 }
 
 pub(crate) struct Newton<'a> {
@@ -88,6 +93,8 @@ pub(crate) struct Newton<'a> {
     pub gradients: &'a Gradients,
     /// The weight of half a leaf's square in the loss.
     pub penalty: f32,
+    /// The sign of how each field may move the logit, or 0 if it is free.
+    pub rises: &'a [f32],
     /// How many fields a node tries.
     pub tried: usize,
     pub random: &'a mut Random,
@@ -97,9 +104,14 @@ pub(crate) struct Newton<'a> {
 impl Newton<'_> {
     /// The step that a leaf should take.
     pub fn value(&mut self, leaf: Histogram) -> f32 {
+        let step = self.step(&leaf);
         self.pool.extend((!leaf.running.is_empty()).then_some(leaf.running));
+        step
+    }
+
+    fn step(&self, leaf: &Histogram) -> f32 {
         let (gradient, curvature) = self.gradients.unpack(leaf.total);
-        -gradient / (curvature + self.penalty)
+        (-gradient / (curvature + self.penalty)).clamp(leaf.bounds[0], leaf.bounds[1])
     }
 
     fn build(&mut self, rows: &[u32]) -> Vec<Sums> {
@@ -140,7 +152,14 @@ impl Newton<'_> {
     /// The best cut among `running`, with `extra` added to what stays. Its low byte is the bin,
     /// and the rest is its score, so the largest key wins.
     #[inline(always)]
-    fn best_key(&self, running: &Sums, cuts: usize, extra: i64, total: i64, least: i32) -> u32 {
+    fn best_key(
+        &self,
+        running: &Sums,
+        cuts: usize,
+        extra: i64,
+        total: i64,
+        (least, rise): (i32, f32),
+    ) -> u32 {
         let mut keys = [0; 16];
         // Whole vectors are scored, and what lies past the last cut is masked out.
         for (first, sums) in
@@ -153,8 +172,10 @@ impl Newton<'_> {
                     (self.gradients.unpack(stayed), self.gradients.unpack(moved));
                 let (h, other_h) = (h + self.penalty, other_h + self.penalty);
                 let score = (g * g * other_h + other_g * other_g * h) / (h * other_h);
-                let allowed =
-                    (stayed as i32 >= least) & (moved as i32 >= least) & (bin < cuts as u32);
+                let allowed = (stayed as i32 >= least)
+                    & (moved as i32 >= least)
+                    & (bin < cuts as u32)
+                    & (rise * (g * other_h - other_g * h) >= 0.0);
                 keys[lane] = keys[lane].max(
                     (score.to_bits() & !255 | (255 - bin)) & 0u32.wrapping_sub(allowed.into()),
                 );
@@ -196,7 +217,11 @@ impl Criterion for Newton<'_> {
 
     fn root(&mut self, rows: &[u32]) -> Histogram {
         let running = self.build(rows);
-        Histogram { total: running[0][self.binning.fields[0].count - 1], running }
+        Histogram {
+            total: running[0][self.binning.fields[0].count - 1],
+            running,
+            bounds: [-LONGEST_STEP, LONGEST_STEP],
+        }
     }
 
     fn best(&mut self, leaf: &Histogram, rows: &[u32], min_leaf: usize) -> Option<(f32, Rule)> {
@@ -227,7 +252,7 @@ impl Criterion for Newton<'_> {
                             cuts,
                             if gaps_stay { gaps } else { 0 },
                             leaf.total,
-                            least,
+                            (least, self.rises[index]),
                         );
                         if key >> 8 > best.0 >> 8 {
                             best = (key, index, (gaps != 0).then_some(gaps_stay));
@@ -261,8 +286,21 @@ impl Criterion for Newton<'_> {
         );
         let gaps = if rule.gaps_stay { parent.total - running[field.count - 2] } else { 0 };
         let stayed = running[usize::from(rule.threshold)] + gaps;
-        let mut children =
-            [stayed, parent.total - stayed].map(|total| Histogram { total, running: Vec::new() });
+        let mut children = [stayed, parent.total - stayed].map(|total| Histogram {
+            total,
+            running: Vec::new(),
+            bounds: parent.bounds,
+        });
+        let rise = self.rises[usize::from(rule.field)];
+        if rise != 0.0 {
+            let (middle, lower) = (
+                self.step(&children[0])
+                    .midpoint(self.step(&children[1]))
+                    .clamp(parent.bounds[0], parent.bounds[1]),
+                usize::from(rise < 0.0),
+            );
+            (children[lower].bounds[1], children[1 - lower].bounds[0]) = (middle, middle);
+        }
         if growing {
             let smaller = usize::from(parts[1].len() < parts[0].len());
             children[smaller].running = self.build(parts[smaller]);

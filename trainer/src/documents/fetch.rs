@@ -1,0 +1,52 @@
+//! The bytes of one document, from a file or from a URL that the user gave.
+
+use super::markup::Text;
+use std::io::Read;
+use std::path::Path;
+use std::time::Duration;
+
+const MAX_BYTES: u64 = 64 << 20;
+const MAX_TIME: Duration = Duration::from_secs(20);
+const MAX_REDIRECTS: u32 = 5;
+
+pub(super) fn url(path: &Path) -> Option<&str> {
+    path.to_str().filter(|text| {
+        text.split_once("://")
+            .is_some_and(|(scheme, _)| ["http", "https"].contains(&&*scheme.to_lowercase()))
+    })
+}
+
+pub(super) fn bytes(reader: impl Read) -> Result<Vec<u8>, String> {
+    let mut bytes = Vec::new();
+    match reader.take(MAX_BYTES + 1).read_to_end(&mut bytes) {
+        Ok(length) if length as u64 > MAX_BYTES => {
+            Err("it is larger than the limit of 64 MiB".into())
+        }
+        Ok(_) => Ok(bytes),
+        Err(cause) => Err(cause.to_string()),
+    }
+}
+
+/// The document, or why it cannot be read.
+pub(super) fn text(path: &Path) -> Result<Text, String> {
+    let bytes = match url(path) {
+        Some(url) => {
+            let limits = ureq::Agent::config_builder()
+                .timeout_global(Some(MAX_TIME))
+                .max_redirects(MAX_REDIRECTS)
+                .user_agent("scorelet");
+            bytes(
+                limits
+                    .build()
+                    .new_agent()
+                    .get(url)
+                    .call()
+                    .map_err(|cause| cause.to_string())?
+                    .into_body()
+                    .into_reader(),
+            )?
+        }
+        None => bytes(std::fs::File::open(path).map_err(|cause| cause.to_string())?)?,
+    };
+    Ok(Text::decode(&bytes)?)
+}

@@ -1,0 +1,64 @@
+//! A layer over a vocabulary, of which each document touches only a few rows.
+
+use crate::encoding::Affine;
+use scorelet_formats::dense::Activation;
+
+const LANES: usize = 8;
+
+/// Weights in runs of eight outputs, each run with a row for every entry.
+pub(super) struct Sparse {
+    runs: Vec<Vec<[f32; LANES]>>,
+}
+
+impl Sparse {
+    pub fn new(entries: usize, outputs: usize, mut start: impl FnMut() -> f32) -> Self {
+        let run = |_| (0..entries).map(|_| std::array::from_fn(|_| start())).collect();
+        Self { runs: (0..outputs.div_ceil(LANES)).map(run).collect() }
+    }
+
+    /// Adds the document's weighted rows to `outputs`.
+    #[inline(always)]
+    pub fn sum(&self, document: &[(u32, f32)], outputs: &mut [f32]) {
+        for (rows, outputs) in self.runs.iter().zip(outputs.chunks_mut(LANES)) {
+            let mut sums = [0.0; LANES];
+            for &(entry, value) in document {
+                sums.iter_mut()
+                    .zip(rows[entry as usize])
+                    .for_each(|(sum, weight)| *sum += value * weight);
+            }
+            outputs.iter_mut().zip(sums).for_each(|(output, sum)| *output += sum);
+        }
+    }
+
+    /// Adds `steps` times each of the document's values to its row.
+    #[inline(always)]
+    pub fn add(&mut self, document: &[(u32, f32)], steps: &[f32]) {
+        for (rows, steps) in self.runs.iter_mut().zip(steps.chunks(LANES)) {
+            let steps: [f32; LANES] =
+                std::array::from_fn(|lane| steps.get(lane).copied().unwrap_or(0.0));
+            for &(entry, value) in document {
+                let row = &mut rows[entry as usize];
+                *row = std::array::from_fn(|lane| row[lane] + value * steps[lane]);
+            }
+        }
+    }
+
+    /// Moves the document's rows by `velocity`'s, which then shrink to `momentum` of themselves.
+    pub fn drift(&mut self, document: &[(u32, f32)], velocity: &mut Self, momentum: f32) {
+        for (rows, velocities) in self.runs.iter_mut().zip(&mut velocity.runs) {
+            for &(entry, _) in document {
+                for (weight, velocity) in
+                    rows[entry as usize].iter_mut().zip(&mut velocities[entry as usize])
+                {
+                    (*weight, *velocity) = (*weight + *velocity, *velocity * momentum);
+                }
+            }
+        }
+    }
+
+    pub fn into_layer(self, bias: Vec<f32>, activation: Activation) -> Affine {
+        let row =
+            |entry: usize| self.runs.iter().flat_map(move |rows| rows[entry]).take(bias.len());
+        Affine { weights: (0..self.runs[0].len()).flat_map(row).collect(), bias, activation }
+    }
+}

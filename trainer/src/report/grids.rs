@@ -1,0 +1,436 @@
+//! Each kind of result as a [`Grid`].
+
+use super::{Grid, bytes, figure, percent, within};
+use crate::{
+    Candidate, Decisions, Description, Drift, FieldDescription, Groups, Metrics, Movement, Rates,
+    ScorecardDescription, TextDescription,
+};
+
+/// A longer list of labels or categories is cut short.
+const NAMES_SHOWN: usize = 6;
+/// A wider confusion matrix fits neither a terminal nor a page.
+const WIDEST_CONFUSION: usize = 26;
+
+fn some_of(names: &[String]) -> String {
+    let more = if names.len() > NAMES_SHOWN {
+        format!(" and {} more", names.len() - NAMES_SHOWN)
+    } else {
+        String::new()
+    };
+    names[..names.len().min(NAMES_SHOWN)].join(", ") + &more
+}
+
+/// AUC, accuracy and log loss, each with a word on how to read it.
+pub fn headline(metrics: &Metrics) -> Grid {
+    let of =
+        metrics.positive.as_ref().map_or("mean of each class against the rest".into(), |label| {
+            format!("the positive class is {label:?}")
+        });
+    let interval = metrics
+        .auc_interval
+        .map_or(String::new(), |[low, high]| format!("95% interval {low:.3} to {high:.3}; "));
+    let other = if metrics.other > 0 {
+        format!("; {} were \"other\", and count as wrong", metrics.other)
+    } else {
+        String::new()
+    };
+    let lines = [
+        ["AUC".into(), figure(metrics.auc), interval + &of],
+        [
+            "accuracy".into(),
+            figure(metrics.accuracy),
+            format!(
+                "always guessing the majority gives {}{other}",
+                figure(metrics.majority_accuracy)
+            ),
+        ],
+        [
+            "log loss".into(),
+            figure(metrics.log_loss),
+            format!("the calibration error is {}", figure(metrics.calibration_error)),
+        ],
+    ];
+    Grid::new(3, ["", "", ""], lines)
+}
+
+/// Each class's rates, and their means.
+pub fn classes(metrics: &Metrics) -> Grid {
+    let line = |name: &str, rows: String, rates: &Rates, auc: String| {
+        [
+            name.to_owned(),
+            rows,
+            figure(rates.precision),
+            figure(rates.sensitivity),
+            figure(rates.specificity),
+            figure(rates.f1),
+            auc,
+        ]
+    };
+    let classes = metrics
+        .classes
+        .iter()
+        .map(|class| line(&class.label, class.rows.to_string(), &class.rates, figure(class.auc)));
+    let means =
+        [("macro mean", &metrics.macro_average), ("weighted mean", &metrics.weighted_average)]
+            .map(|(name, rates)| line(name, String::new(), rates, String::new()));
+    Grid::new(
+        1,
+        ["class", "rows", "precision", "sensitivity", "specificity", "F1", "AUC"],
+        classes.chain(means),
+    )
+}
+
+/// Row counts by true and predicted class, unless there are too many classes to show.
+pub fn confusion(metrics: &Metrics) -> Option<Grid> {
+    let labels = || metrics.classes.iter().map(|class| class.label.clone());
+    let rows = labels().zip(&metrics.confusion).map(|(label, counts)| {
+        [label].into_iter().chain(counts.iter().map(usize::to_string)).collect()
+    });
+    (metrics.classes.len() <= WIDEST_CONFUSION).then(|| Grid {
+        left: 1,
+        header: ["actual \\ predicted".into()].into_iter().chain(labels()).collect(),
+        rows: rows.collect(),
+    })
+}
+
+/// How well each named model ranks, with 95% intervals.
+pub fn ranking(models: &[(String, &Metrics)]) -> Grid {
+    let line = |(name, own): &(String, &Metrics)| {
+        [
+            name.clone(),
+            within(own.auc, own.auc_interval),
+            within(own.gini, own.gini_interval),
+            within(own.ks, own.ks_interval),
+            figure(own.log_loss),
+            figure(own.calibration_error),
+        ]
+    };
+    Grid::new(
+        1,
+        ["model", "AUC", "Gini", "KS", "log loss", "calibration error"],
+        models.iter().map(line),
+    )
+    .trimmed()
+}
+
+/// The figures that the two credit papers give for each named model. Weighted recall is accuracy.
+pub fn rates(models: &[(String, &Metrics)]) -> Grid {
+    let line = |(name, own): &(String, &Metrics)| {
+        let (plain, weighted) = (own.macro_average, own.weighted_average);
+        let rates = [
+            own.accuracy,
+            weighted.precision,
+            weighted.f1,
+            plain.precision,
+            plain.sensitivity,
+            plain.specificity,
+            plain.f1,
+        ];
+        [name.clone(), within(own.auc, own.auc_interval)]
+            .into_iter()
+            .chain(rates.map(figure))
+            .collect()
+    };
+    let header = [
+        "model",
+        "AUC (95% interval)",
+        "accuracy",
+        "weighted\nprecision",
+        "weighted\nF1",
+        "macro\nprecision",
+        "macro\nsensitivity",
+        "macro\nspecificity",
+        "macro\nF1",
+    ];
+    Grid { rows: models.iter().map(line).collect(), ..Grid::new(1, header, []) }
+}
+
+/// What each band predicted, beside what happened.
+pub fn bands(metrics: &Metrics) -> Grid {
+    let line = |band: &crate::Band| {
+        [
+            figure(f64::from(band.up_to)),
+            band.rows.to_string(),
+            percent(band.predicted),
+            percent(band.observed),
+        ]
+    };
+    Grid::new(
+        0,
+        ["probability up to", "rows", "predicted", "observed"],
+        metrics.bands.iter().map(line),
+    )
+}
+
+/// What a cut-off at the top of each band would do.
+pub fn cutoffs(metrics: &Metrics, scorecard: Option<&ScorecardDescription>) -> Grid {
+    let members = |band: &crate::Band| band.observed * band.rows as f64;
+    let (total, mut rows, mut below) = (metrics.bands.iter().map(members).sum::<f64>(), 0.0, 0.0);
+    let line = |band: &crate::Band| {
+        (rows, below) = (rows + band.rows as f64, below + members(band));
+        let points = scorecard
+            .map_or("-".into(), |scorecard| format!("{:.0}", scorecard.points(band.up_to)));
+        [
+            figure(f64::from(band.up_to)),
+            points,
+            percent(rows / metrics.rows as f64),
+            percent(below / rows),
+            percent((1.0 - below / total).abs()),
+        ]
+    };
+    let header = match scorecard {
+        Some(_) => [
+            "approve a risk up to",
+            "points from",
+            "approved",
+            "bad rate among them",
+            "bad rows kept out",
+        ],
+        None => [
+            "probability up to",
+            "",
+            "rows at or below",
+            "positive rate among them",
+            "positive rows above",
+        ],
+    };
+    Grid::new(0, header, metrics.bands.iter().map(line)).trimmed()
+}
+
+/// What the model's own cut-offs decided.
+pub fn decisions(decisions: &Decisions, rows: usize) -> Grid {
+    let line = |(name, own): (&str, &crate::Decided)| {
+        [
+            name.into(),
+            own.rows.to_string(),
+            percent(own.rows as f64 / rows as f64),
+            percent(own.bad as f64 / own.rows as f64),
+        ]
+    };
+    Grid::new(1, ["decision", "rows", "share", "bad rate"], decisions.each().map(line))
+}
+
+/// The groups of one protected column.
+pub fn groups(groups: &Groups) -> Grid {
+    let line = |group: &crate::Group| {
+        let (ratio, positive) = (
+            group.approval_ratio.map_or("-".into(), |ratio| format!("{ratio:.2}")),
+            group.positive_rate.filter(|_| group.approval_rate.is_none()),
+        );
+        [
+            group.group.clone(),
+            group.rows.to_string(),
+            percent(group.approval_rate),
+            ratio,
+            percent(group.good_not_approved),
+            percent(group.bad_approved),
+            percent(positive),
+            percent(group.error_rate),
+        ]
+    };
+    Grid::new(
+        1,
+        [
+            &groups.column,
+            "rows",
+            "approved",
+            "ratio",
+            "good not approved",
+            "bad approved",
+            "predicted positive",
+            "predicted wrongly",
+        ],
+        groups.groups.iter().map(line),
+    )
+    .trimmed()
+}
+
+/// The score and the `most` fields that moved furthest.
+pub fn drift(drift: &Drift, most: usize) -> Grid {
+    let line = |movement: &Movement| {
+        let change = movement
+            .largest_change()
+            .filter(|_| movement.has_moved())
+            .map_or(String::new(), |bin| {
+                format!("{}: from {} to {}", bin.values, percent(bin.training), percent(bin.now))
+            });
+        [movement.name.clone(), figure(movement.psi), movement.verdict.into(), change]
+    };
+    Grid::new(
+        4,
+        ["field", "PSI", "", "largest change"],
+        [&drift.score].into_iter().chain(drift.fields.iter().take(most)).map(line),
+    )
+}
+
+/// What `auto` compared.
+pub fn comparison(candidates: &[Candidate]) -> Grid {
+    let line = |line: &Candidate| {
+        [
+            if line.chosen { "*" } else { "" }.into(),
+            line.name.clone(),
+            figure(line.auc),
+            figure(line.log_loss),
+            bytes(line.bytes),
+        ]
+    };
+    Grid::new(2, ["", "model", "AUC", "log loss", "size"], candidates.iter().map(line))
+}
+
+/// The cut-offs in words.
+pub fn rule(scorecard: &ScorecardDescription) -> Option<String> {
+    let (refer, decline) = (scorecard.refer_from?, scorecard.decline_from?);
+    let at =
+        |risk: f32| format!("{} ({:.1} points)", figure(f64::from(risk)), scorecard.points(risk));
+    Some(match decline {
+        _ if refer > 1.0 => "approve at any risk".into(),
+        _ if decline > 1.0 => format!("approve below a risk of {}, and refer the rest", at(refer)),
+        _ if decline == refer => {
+            format!("approve below a risk of {}, and decline the rest", at(refer))
+        }
+        _ => format!(
+            "approve below a risk of {}, decline from {}, and refer between",
+            at(refer),
+            at(decline)
+        ),
+    })
+}
+
+/// What a model is, what it costs and how it was made.
+pub fn facts(model: &Description) -> Grid {
+    let (origin, scorecard, text) =
+        (model.origin.as_ref(), model.scorecard.as_ref(), model.text.as_ref());
+    let positive =
+        model.positive.as_ref().map_or(String::new(), |label| format!(" (positive: {label})"));
+    let batches = if text.is_some() {
+        "for a document of any length".into()
+    } else {
+        format!("or {} for the fastest batches", model.batch_workspace_bytes)
+    };
+    let facts = [
+        ("model", Some(model.model.clone())),
+        ("target", Some(model.target.clone())),
+        ("classes", Some(some_of(&model.classes) + &positive)),
+        (
+            "points",
+            scorecard.map(|card| {
+                format!(
+                    "{:.1} at even odds of {:?}, and {:.1} to double the odds",
+                    card.even_points, card.bad, card.double
+                )
+            }),
+        ),
+        ("decision", scorecard.and_then(rule)),
+        (
+            "stop words",
+            text.map(|text| {
+                if text.stop_words.is_empty() { "none".into() } else { some_of(&text.stop_words) }
+            }),
+        ),
+        (
+            "other",
+            text.map(|text| {
+                format!(
+                    "under {} known terms, or under {} of the words known",
+                    text.least_terms,
+                    percent(f64::from(text.least_known))
+                )
+            }),
+        ),
+        ("fingerprint", Some(model.fingerprint.clone())),
+        (
+            "signature",
+            Some(model.serial.map_or("none".into(), |serial| {
+                format!("serial number {serial}, not verified here")
+            })),
+        ),
+        ("made by", origin.map(|origin| format!("Scorelet {}", origin.version))),
+        ("data hash", origin.map(|origin| origin.data_hash.clone())),
+        ("options", origin.map(|origin| origin.options.clone())),
+        ("flash", Some(format!("{} bytes", model.bytes))),
+        ("workspace", Some(format!("{} bytes, {batches}", model.workspace_bytes))),
+        ("operations", text.is_none().then(|| format!("at most {} a row", model.operations))),
+        (
+            "reasons",
+            (model.reason_orders > 0).then(|| {
+                format!(
+                    "{} orders of the fields, which cost as much as scoring up to {} rows",
+                    model.reason_orders, model.reason_rows
+                )
+            }),
+        ),
+        ("drift buffer", (model.drift_bytes > 0).then(|| format!("{} bytes", model.drift_bytes))),
+        (
+            "features",
+            Some(if model.features.is_empty() { "none".into() } else { model.features.join(", ") }),
+        ),
+    ];
+    Grid::new(
+        2,
+        ["", ""],
+        facts.into_iter().filter_map(|(name, value)| Some([name.to_owned(), value?])),
+    )
+}
+
+/// Where a model's bytes and operations go.
+pub fn stages(model: &Description) -> Grid {
+    let line = |stage: &str, shape: &str, size: usize, operations: String| {
+        [
+            stage.to_owned(),
+            shape.to_owned(),
+            bytes(size),
+            percent(size as f64 / model.bytes as f64),
+            operations,
+        ]
+    };
+    let stages = model
+        .stages
+        .iter()
+        .map(|stage| line(stage.stage, &stage.shape, stage.bytes, stage.operations.to_string()));
+    Grid::new(
+        2,
+        ["stage", "shape", "size", "share", "operations"],
+        stages.chain([line("", "names, profile and self-test", model.other_bytes, String::new())]),
+    )
+}
+
+/// A model's fields, the most important first.
+pub fn by_importance(model: &Description) -> Vec<&FieldDescription> {
+    let mut fields: Vec<&FieldDescription> = model.fields.iter().collect();
+    fields.sort_by(|a, b| b.importance.total_cmp(&a.importance));
+    fields
+}
+
+/// Each field's importance, type, typical value, and range or categories.
+pub fn fields(model: &Description) -> Grid {
+    let line = |field: &FieldDescription| {
+        let kind = format!("{}{}", field.kind, if field.expects_gaps { " with gaps" } else { "" });
+        let values = field
+            .range
+            .map_or_else(|| some_of(&field.categories), |[low, high]| format!("{low} to {high}"));
+        [
+            field.name.clone(),
+            format!("{:>6}", percent(field.importance)),
+            kind,
+            field.typical.clone().unwrap_or("-".into()),
+            values,
+        ]
+    };
+    Grid::new(
+        5,
+        ["field", "importance", "type", "typical", "expected values"],
+        by_importance(model).into_iter().map(line),
+    )
+    .trimmed()
+}
+
+/// Each class's weightiest words.
+pub fn keywords(text: &TextDescription) -> Grid {
+    Grid::new(
+        3,
+        ["class", "documents", "keywords"],
+        text.keywords
+            .iter()
+            .map(|own| [own.class.clone(), format!("{:>9}", own.documents), own.words.join(", ")]),
+    )
+}
