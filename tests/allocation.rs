@@ -49,8 +49,22 @@ fn opening_and_scoring_allocate_nothing() {
                     &mut output[..specimen.rows.len() / fields * classes],
                 )
                 .unwrap();
+            let (first, probabilities) = (&specimen.rows[..fields], &output[..classes]);
+            model.explain(first, probabilities, &mut workspace, &mut row[..fields]).unwrap();
+            workspace[..model.drift_bytes()].fill(0);
+            model.count_drift(first, probabilities, &mut workspace[..model.drift_bytes()]).unwrap();
             model.self_test(&mut row[..fields], &mut workspace).unwrap();
         }
         assert_eq!(ALLOCATIONS.get(), before, "{}", specimen.name);
     }
+}
+
+#[test]
+fn classifying_a_document_allocates_nothing() {
+    let (file, text) = (sandbox::letters::text_model("mlp", 4), sandbox::letters::awkward_text());
+    let (before, mut workspace) = (ALLOCATIONS.get(), [0; 8192]);
+    let mut document = Model::open(&file).unwrap().document(&mut workspace).unwrap();
+    document.feed(&text);
+    assert!(document.finish(&mut [0.0; 4]).unwrap().terms > 0);
+    assert_eq!(ALLOCATIONS.get(), before);
 }

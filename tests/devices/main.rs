@@ -5,7 +5,9 @@
 mod sandbox;
 
 use sandbox::Sandbox;
+use sandbox::letters::{awkward_text, classify, text_model};
 use sandbox::zoo::{ZOO, scalar_scores};
+use scorelet_runtime::Model;
 
 const M4: &str = "-mcpu=cortex-m4 -mthumb -mfloat-abi=hard -mfpu=fpv4-sp-d16";
 const BARE_METAL: &str = "--specs=rdimon.specs -Wl,--gc-sections,--section-start=.vectors=0,-u,vectors,-z,noexecstack \"$REPO/examples/firmware/startup.c\"";
@@ -41,7 +43,24 @@ fn assert_same_bits(sandbox: &Sandbox, runner: &str) -> String {
         );
         printed
     };
-    ZOO.iter().map(run).collect()
+    let printed = ZOO.iter().map(run).collect();
+    assert_same_reasons_and_documents(sandbox, runner);
+    printed
+}
+
+fn assert_same_reasons_and_documents(sandbox: &Sandbox, runner: &str) {
+    let check = |file: &[u8], input: &[u8], expected: &[f32]| {
+        sandbox.write("model.slm", file);
+        sandbox.write("rows.bin", input);
+        sandbox.ok(&format!("echo >explain; timeout 300 {runner} ./score; rm explain"));
+        assert!(sandbox.read("scores.bin") == bytes(expected).repeat(2), "under {runner}");
+    };
+    let (model, row) = (Model::open(&ZOO[5].file).unwrap(), &ZOO[5].rows[..23]);
+    let (scores, mut costs) = (scalar_scores(&ZOO[5].file, row), [0.0; 23]);
+    let typical = model.explain(row, &scores, &mut [0; 4096], &mut costs).unwrap();
+    check(&ZOO[5].file, &bytes(row), &[&scores[..], &scores, &[typical], &costs].concat());
+    let (file, text) = (text_model("mlp", 4), awkward_text());
+    check(&file, &text, &classify(&Model::open(&file).unwrap(), &mut [0; 8192], &text, 1).0);
 }
 
 #[test]

@@ -1,5 +1,6 @@
 /* Scores rows.bin with model.slm into scores.bin, alone and in a batch, with the model and the
- * workspace at aligned and at odd addresses. On a Cortex-M it also prints what that cost. */
+ * workspace at aligned and at odd addresses. For a model of documents, rows.bin is a title of 30 bytes
+ * and a text. On a Cortex-M it also prints what that cost. */
 #include "meter.h"
 #include <scorelet.h>
 #include <stdio.h>
@@ -21,7 +22,7 @@ static size_t load(const char *name, void *buffer, size_t size) {
 }
 
 int main(void) {
-    size_t values = load("rows.bin", rows, sizeof rows) / sizeof(float);
+    size_t size = load("rows.bin", rows, sizeof rows), values = size / sizeof(float);
     FILE *output = fopen("scores.bin", "wb");
     for (int odd = 0; odd < 2; odd++) {
         scorelet_model model;
@@ -31,8 +32,21 @@ int main(void) {
         CHECK(scorelet_open(&model, bytes + odd, length));
         meter_print(odd ? "odd_open" : "open", 1);
         CHECK(scorelet_get_info(&model, &info));
-        size_t fields = info.field_count, classes = info.class_count, count = values / fields;
+        size_t fields = info.field_count, classes = info.class_count;
         CHECK(scorelet_self_test(&model, row, fields, workspace + odd, info.workspace_bytes));
+        if (!fields) {
+            static scorelet_document document;
+            scorelet_known known;
+            meter_start();
+            CHECK(scorelet_begin_document(&model, workspace + odd, info.workspace_bytes, &document));
+            CHECK(scorelet_feed_title(&document, (char *)rows, 30));
+            CHECK(scorelet_feed_text(&document, (char *)rows + 30, size - 30));
+            CHECK(scorelet_finish_document(&document, scores, classes, &known));
+            meter_print(odd ? "odd_byte" : "byte", size);
+            fwrite(scores, sizeof(float), classes, output);
+            continue;
+        }
+        size_t count = values / fields;
 
         meter_start();
         for (size_t index = 0; index < count; index++)
@@ -45,6 +59,14 @@ int main(void) {
         CHECK(scorelet_score_batch(&model, rows, values, fields, workspace + odd, info.batch_workspace_bytes,
                                    scores, count * classes));
         fwrite(scores, sizeof(float), count * classes, output);
+
+        /* The first row's costs follow, if a file of that name asks for them. */
+        if (!load("explain", row, 1)) continue;
+        meter_start();
+        CHECK(scorelet_explain(&model, rows, fields, scores, classes, workspace + odd, info.batch_workspace_bytes,
+                               row + 1, fields, row));
+        meter_print(odd ? "odd_explain" : "explain", 1);
+        fwrite(row, sizeof(float), 1 + fields, output);
     }
     return fclose(output);
 }

@@ -1,12 +1,18 @@
 //! Real C programs against the packaged library and exported headers. They need GNU binutils.
 #![cfg(target_os = "linux")]
 
+use crate::sandbox::letters::{awkward_text, classify, text_model};
 use crate::sandbox::tables::{loans, table};
 use crate::sandbox::{Sandbox, column};
 use std::sync::LazyLock;
 
 const STRICT: &str = "-Wall -Wextra -pedantic -Werror";
 const PACKAGE: &str = concat!("'", env!("CARGO_TARGET_TMPDIR"), "/package'");
+
+/// What C programs run under. `.ci/run` sets it to valgrind.
+fn checker() -> String {
+    std::env::var("C_CHECKER").unwrap_or_default()
+}
 
 /// A sandbox with the library under `sl`, and the synthetic loans.
 fn packaged() -> Sandbox {
@@ -32,15 +38,63 @@ fn the_example_gives_what_predict_gives() {
         let numbers = |csv: &str, name| {
             column(csv, name).iter().map(|cell| cell.parse().unwrap()).collect::<Vec<f32>>()
         };
-        for found in ["./static", "LD_LIBRARY_PATH=sl/lib ./shared"]
-            .map(|program| sandbox.ok(&format!("{program} m.slm <new.csv")))
-        {
+        for found in ["./static", "./shared"].map(|program| {
+            sandbox.ok(&format!("LD_LIBRARY_PATH=sl/lib {} {program} m.slm <new.csv", checker()))
+        }) {
             assert_eq!(column(&found, "prediction"), column(&expected, "prediction"));
             assert_eq!(
                 [numbers(&found, "p_bad"), numbers(&found, "p_good")],
                 [numbers(&expected, "p_bad"), numbers(&expected, "p_good")]
             );
         }
+    }
+}
+
+#[test]
+fn decisions_reasons_and_drift_are_those_of_the_command_line() {
+    let sandbox = packaged();
+    sandbox.write("new.csv", loans(200) + "1,x,1e9,0.5,3,Own,EU,bad\n");
+    sandbox.ok(&format!(
+        "cc -std=c99 {STRICT} \"$REPO/examples/decide.c\" -Isl/include sl/lib/libscorelet.a"
+    ));
+    sandbox.ok("scorelet train loans.csv --target status --model boost --bad bad --cutoffs 0.2,0.5 -o m.slm");
+    let cells = |line: &str| {
+        line.trim_end_matches(',')
+            .split(',')
+            .map(|cell| cell.parse::<f32>().map_err(|_| cell.to_owned()))
+            .collect::<Vec<_>>()
+    };
+    let found = sandbox
+        .ok(&format!("tail -n +2 new.csv | cut -d, -f3-7 | {} ./a.out m.slm counts", checker()));
+    let expected =
+        sandbox.ok("scorelet predict m.slm new.csv --reasons 2 | tail -n +2 | cut -d, -f4-9");
+    assert!(
+        found.lines().count() == 201 && found.lines().map(cells).eq(expected.lines().map(cells)),
+        "{found}"
+    );
+    assert_eq!(
+        sandbox.json("scorelet drift m.slm counts"),
+        sandbox.json("scorelet drift m.slm new.csv")
+    );
+}
+
+#[test]
+fn a_document_gives_rusts_bits_whether_char_is_signed_or_not() {
+    let (sandbox, file) = (packaged(), text_model("mlp", 4));
+    let text = [&[b' '; 30][..], &awkward_text()].concat();
+    let probabilities =
+        classify(&scorelet_runtime::Model::open(&file).unwrap(), &mut [0; 8192], &text, 7).0;
+    sandbox.write("m.slm", file);
+    sandbox.write("text", text);
+    for flag in ["-fsigned-char", "-funsigned-char"] {
+        let printed = sandbox.ok(&format!("cc -std=c99 {STRICT} {flag} \"$REPO/examples/classify.c\" -Isl/include sl/lib/libscorelet.a; {} ./a.out m.slm <text", checker()));
+        assert_eq!(
+            printed.split_whitespace().nth(1).unwrap().parse().ok(),
+            probabilities.iter().copied().reduce(f32::max)
+        );
+        assert!(
+            sandbox.ok("./a.out m.slm 'ЖАЛОБА: очередь, Café' </dev/null").starts_with("жалобы ")
+        );
     }
 }
 
@@ -56,7 +110,7 @@ fn every_call_checks_its_arguments_whatever_the_size_of_enums() {
             "cc -std=c99 {STRICT} {flags} -I. -Isl/include \"$REPO/tests/end_to_end/api.c\""
         );
         assert_eq!(
-            sandbox.ok(&format!("{compile} sl/lib/libscorelet.a -lm -o api; ./api")),
+            sandbox.ok(&format!("{compile} sl/lib/libscorelet.a -lm -o api; {} ./api", checker())),
             "done\n"
         );
     }

@@ -1,6 +1,7 @@
 //! A folder in which tests run programs, and the tables and models that they share.
 #![allow(dead_code, reason = "each test program uses its own part")]
 
+pub mod letters;
 pub mod tables;
 pub mod zoo;
 
@@ -88,4 +89,21 @@ pub fn column<'a>(csv: &'a str, name: &str) -> Vec<&'a str> {
 
 pub fn bits(values: &[f32]) -> Vec<u32> {
     values.iter().map(|value| value.to_bits()).collect()
+}
+
+/// One such column as numbers.
+pub fn numbers(csv: &str, name: &str) -> Vec<f64> {
+    column(csv, name).iter().map(|cell| cell.parse().unwrap()).collect()
+}
+
+pub fn mean(values: &[f64]) -> f64 {
+    values.iter().sum::<f64>() / values.len() as f64
+}
+
+#[track_caller]
+pub fn assert_near(found: f64, expected: f64, tolerance: f64) {
+    assert!(
+        (found - expected).abs() <= tolerance,
+        "{found} is not within {tolerance} of {expected}"
+    );
 }

@@ -66,9 +66,9 @@ impl Text {
         let text = detector.guess(None, chardetng::Utf8Detection::Allow).decode(bytes).0;
         // Old pages have a stray control character or two, and other files are full of them.
         let controls =
-            text.bytes().take(4_096).filter(|byte| matches!(byte, ..=8 | 14..=26)).count();
+            text.bytes().take(4_096).filter(|byte| matches!(byte, 0..=8 | 14..=26)).count();
         if text.starts_with("%PDF-")
-            || 50 * controls > text.len().min(4_096) && !looks_marked_up(&text)
+            || (50 * controls > text.len().min(4_096)) && !looks_marked_up(&text)
         {
             return Err("it is not plain text, HTML or XML");
         }

@@ -83,6 +83,5 @@ pub fn bytes(count: usize) -> String {
 
 /// A figure and its interval.
 fn within(value: Option<f64>, interval: Option<[f64; 2]>) -> String {
-    interval
-        .map_or(figure(value), |[low, high]| format!("{} ({low:.3} to {high:.3})", figure(value)))
+    interval.map_or(figure(value), |[low, high]| format!("{} ({low:.3}–{high:.3})", figure(value)))
 }

@@ -1,0 +1,68 @@
+//! Documents from URLs, served on loopback.
+
+use crate::sandbox::letters::text_model;
+use crate::sandbox::{Sandbox, column};
+use std::io::{BufRead, BufReader, Read, Write};
+use std::net::{TcpListener, TcpStream};
+use std::sync::mpsc;
+
+fn answer(mut stream: TcpStream, asked: &mpsc::Sender<String>) -> std::io::Result<()> {
+    let request: Vec<String> = BufReader::new(&stream)
+        .lines()
+        .map_while(Result::ok)
+        .take_while(|line| !line.is_empty())
+        .collect();
+    let path = request[0].split(' ').nth(1).unwrap();
+    asked.send(path.into()).unwrap();
+    let mut head = |status: &str| write!(stream, "HTTP/1.1 {status}\r\nConnection: close\r\n\r\n");
+    match path {
+        "/moved" => head("302 Found\r\nLocation: /page"),
+        "/loop" => head("302 Found\r\nLocation: /loop"),
+        "/page" => head("200 OK").and_then(|()| {
+            write!(
+                stream,
+                "<img src=/image><a href=/link>My card</a> was stolen with the wallet and pin"
+            )
+        }),
+        "/endless" => head("200 OK")
+            .and_then(|()| std::io::copy(&mut std::io::repeat(b'a'), &mut stream).map(drop)),
+        "/silent" => head("200 OK").and_then(|()| stream.read(&mut [0]).map(drop)),
+        _ => head("404 Not Found"),
+    }
+}
+
+#[test]
+fn only_given_urls_are_fetched_and_each_within_the_limits() {
+    let (listener, (sender, asked)) = (TcpListener::bind("127.0.0.1:0").unwrap(), mpsc::channel());
+    let site = format!("http://{}", listener.local_addr().unwrap());
+    std::thread::spawn(move || {
+        for (stream, sender) in listener.incoming().zip(std::iter::repeat(sender)) {
+            std::thread::spawn(move || answer(stream?, &sender));
+        }
+    });
+    let sandbox = Sandbox::with("m.slm", text_model("svm", 3));
+    sandbox.write("urls.csv", format!("body\n{site}/cell\n"));
+    sandbox.ok("scorelet predict m.slm urls.csv");
+
+    let urls =
+        ["moved", "missing", "loop", "endless", "silent"].map(|path| format!("{site}/{path}"));
+    let causes = [
+        "/missing: http status: 404",
+        "/loop: too many redirects",
+        "/endless: it is larger than the limit",
+        "/silent: timeout",
+    ];
+    let predicted = sandbox.fails(
+        &format!(
+            "export NO_PROXY=127.0.0.1 no_proxy=127.0.0.1; scorelet predict m.slm {}",
+            urls.join(" ")
+        ),
+        &causes,
+    );
+    assert_eq!(column(&predicted, "document"), urls);
+    assert_eq!(column(&predicted, "prediction"), ["cards", "", "", "", ""]);
+    let mut asked: Vec<String> = asked.try_iter().collect();
+    asked.sort();
+    asked.dedup();
+    assert_eq!(asked, ["/endless", "/loop", "/missing", "/moved", "/page", "/silent"]);
+}
