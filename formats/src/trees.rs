@@ -6,10 +6,10 @@
 use crate::{Array, Range};
 use bytemuck::{Pod, Zeroable};
 
-/// Vector kernels read up to this many bytes past thresholds, a grove's data or leaves' values, so
-/// the file must go on that far.
+/// Vector kernels read up to this many bytes past thresholds or a grove's data, so the file must
+/// go on that far.
 pub const OVERREAD: usize = 64;
-/// The most trees in a stage: their 16-bit leaves then sum within 32 bits.
+/// The most trees in a stage. Their leaves are summed modulo 2^32, which a writer must stay below.
 pub const MAX_TREES: usize = 65_536;
 
 /// Turns floats into the bytes that splits compare.
@@ -32,10 +32,29 @@ pub struct Column {
     pub source: u32,
     /// How many thresholds (at most 255) or table entries (at least one) the column owns.
     pub len: u16,
-    /// 0: the byte is the number of thresholds below the value. 1: the value indexes the table.
-    pub is_category: u8,
+    /// [`NUMBER`](Self::NUMBER), [`CATEGORY`](Self::CATEGORY) or [`NONZERO`](Self::NONZERO).
+    pub kind: u8,
     /// The byte for a gap.
     pub gap: u8,
+}
+
+impl Column {
+    /// The byte is the number of thresholds below the value.
+    pub const NUMBER: u8 = 0;
+    /// The value indexes the table.
+    pub const CATEGORY: u8 = 1;
+    /// A number that counts as a gap within [`ZERO`](Self::ZERO) of 0.
+    pub const NONZERO: u8 = 2;
+    /// The largest value that LightGBM takes for 0.
+    pub const ZERO: f32 = 1e-35;
+    /// The most thresholds in a column.
+    pub const MAX_THRESHOLDS: usize = 255;
+
+    /// A value is a gap unless its magnitude is above this.
+    #[inline(always)]
+    pub fn gap_limit(self) -> f32 {
+        if self.kind == Self::NONZERO { Self::ZERO } else { -1.0 }
+    }
 }
 
 /// Small trees that add up to one output, interleaved so that a vector holds one split of many.
@@ -52,7 +71,7 @@ pub struct Grove {
     pub groups: Array<Group>,
     /// Each group's splits, then its leaves.
     pub data: Array<u8>,
-    /// The width of a leaf, 1 or 2.
+    /// The width of a leaf, 1 to 4.
     pub leaf_bytes: u32,
     /// What the sum of leaves is multiplied by.
     pub scale: f32,
@@ -78,6 +97,8 @@ impl Group {
     pub const MAX_TREES: usize = 64;
     /// The most splits in a tree.
     pub const MAX_SPLITS: usize = 127;
+    /// The most bytes in one tree's leaves, so that a byte can index them.
+    pub const MAX_LEAF_BYTES: usize = 256;
     /// The `from` of a split that only pads.
     pub const PADDING: u8 = 255;
     /// Set in `next` if the leaf that a split makes is split again, which the very next split

@@ -26,12 +26,13 @@ impl Columns<'_> {
         output: &mut [[u8; ROWS]],
     ) {
         for (column, output) in self.columns.iter().zip(output) {
-            let Column { source, len, is_category, gap } = column.get();
+            let (Column { source, len, kind, gap }, limit) =
+                (column.get(), column.get().gap_limit());
             // SAFETY: the source is a written float.
             let (values, len) =
                 (unsafe { floats.get_unchecked(source as usize) }, usize::from(len));
-            let or_gap = |lane: usize, bin: u8| if values[lane].is_nan() { gap } else { bin };
-            if is_category == 0 {
+            let or_gap = |lane: usize, bin: u8| if values[lane].abs() > limit { bin } else { gap };
+            if kind != Column::CATEGORY {
                 let own = Thresholds { all: self.thresholds, len };
                 // SAFETY: the column's thresholds are among those that are left.
                 self.thresholds = unsafe { self.thresholds.get_unchecked(len..) };

@@ -62,10 +62,16 @@ impl<'a> Trees<'a> {
         self.group.split_bytes() + tree * (usize::from(self.group.splits) + 1) * self.leaf_bytes
     }
 
+    /// Which bits of four bytes belong to the leaf that they start with.
+    #[inline(always)]
+    fn leaf_mask(self) -> u32 {
+        u32::MAX >> (32 - 8 * self.leaf_bytes)
+    }
+
     /// Follows one row down each tree.
     #[inline(always)]
     pub fn walk(self, bins: &[u8]) -> u32 {
-        let (count, mut sum) = (self.count(), 0);
+        let (count, mut sum) = (self.count(), 0u32);
         let (mut root, mut leaves) =
             (self.data.as_ptr(), self.data.as_ptr().wrapping_add(self.leaves(0)));
         let end = root.wrapping_add(count);
@@ -90,7 +96,8 @@ impl<'a> Trees<'a> {
                         }
                     }
                 }
-                sum += read_leaf(leaves, leaf, self.leaf_bytes);
+                sum =
+                    sum.wrapping_add(read_leaf(leaves, leaf * self.leaf_bytes) & self.leaf_mask());
                 (root, leaves) = (root.add(1), leaves.add(self.leaves(1) - self.leaves(0)));
             }
         }
@@ -155,9 +162,9 @@ impl<'a> Trees<'a> {
         } else {
             all_steps!(columns)
         }
-        let mut sum = 0;
+        let mut sum = 0u32;
         for group in 0..N {
-            sum += groups[group].sum_leaves(simd, leaves[group]);
+            sum = sum.wrapping_add(groups[group].sum_leaves(simd, leaves[group]));
         }
         sum
     }
@@ -165,30 +172,27 @@ impl<'a> Trees<'a> {
     /// Sums the leaf that each tree's lane names.
     #[inline(always)]
     fn sum_leaves<S: Simd>(self, simd: S, leaves: u8x64<S>) -> u32 {
-        let stride = u16::from(self.group.splits) + 1;
+        let width = self.leaf_bytes as u16;
+        let stride = (u16::from(self.group.splits) + 1) * width;
         let firsts = u16x32::from_slice(simd, &COUNTING) * stride;
         let (low, high) = leaves.widen();
         let mut places = [0; Group::MAX_TREES];
-        (low + firsts).store_slice(&mut places[..32]);
-        (high + firsts + 32 * stride).store_slice(&mut places[32..]);
-        let (first, mut sum) = (self.data.as_ptr().wrapping_add(self.leaves(0)), 0);
-        // Each width gets a loop of its own, in which it is a constant.
-        for leaf_bytes in [1, 2] {
-            if self.leaf_bytes == leaf_bytes {
-                let (eights, rest) = places[..self.count()].as_chunks::<8>();
-                let mut add = |place: u16| {
-                    // SAFETY: a leaf's number is 0 or one more than a split's.
-                    sum += unsafe { read_leaf(first, opaque(place.into()), leaf_bytes) }
-                };
-                for places in eights {
-                    for &place in places {
-                        add(place);
-                    }
-                }
-                for &place in rest {
-                    add(place);
-                }
+        (low * width + firsts).store_slice(&mut places[..32]);
+        (high * width + firsts + 32 * stride).store_slice(&mut places[32..]);
+        let (first, mut sum) = (self.data.as_ptr().wrapping_add(self.leaves(0)), 0u32);
+        let (eights, rest) = places[..self.count()].as_chunks::<8>();
+        let mut add = |place: u16| {
+            // SAFETY: a leaf's number is 0 or one more than a split's.
+            let leaf = unsafe { read_leaf(first, opaque(place.into())) };
+            sum = sum.wrapping_add(leaf & self.leaf_mask());
+        };
+        for places in eights {
+            for &place in places {
+                add(place);
             }
+        }
+        for &place in rest {
+            add(place);
         }
         sum
     }
@@ -197,7 +201,7 @@ impl<'a> Trees<'a> {
     #[inline(always)]
     pub fn across_rows<S: Simd>(self, simd: S, bins: &[[u8; 64]], sums: &mut [u32; 64]) {
         // A byte from each of 64 trees sums within 16 bits.
-        let mut planes = [[u16x32::splat(simd, 0); 2]; 2];
+        let mut planes = [[u16x32::splat(simd, 0); 2]; 4];
         let mut tree = 0;
         // Each split waits for the one before it, so eight registers' worth of trees take turns.
         macro_rules! trees_at_once {
@@ -214,10 +218,10 @@ impl<'a> Trees<'a> {
             _ => trees_at_once!(2),
         }
         trees_at_once!(1);
-        for (plane, halves) in planes.iter().enumerate() {
+        for (plane, halves) in planes.iter().enumerate().take(self.leaf_bytes) {
             for (sums, half) in sums.chunks_exact_mut(32).zip(halves) {
                 for (sum, part) in sums.iter_mut().zip(half.to_array()) {
-                    *sum += u32::from(part) << (8 * plane);
+                    *sum = sum.wrapping_add(u32::from(part) << (8 * plane));
                 }
             }
         }
@@ -229,7 +233,7 @@ impl<'a> Trees<'a> {
         simd: S,
         bins: &[[u8; 64]],
         first: usize,
-        planes: &mut [[u16x32<S>; 2]; 2],
+        planes: &mut [[u16x32<S>; 2]; 4],
     ) {
         let mut leaves = [u8x64::splat(simd, 0); N];
         let mut new_leaf = leaves[0];
@@ -250,7 +254,10 @@ impl<'a> Trees<'a> {
         for (tree, leaves) in leaves.into_iter().enumerate() {
             let table = &self.data[self.leaves(first + tree)..];
             let len = (usize::from(self.group.splits) + 1) * self.leaf_bytes;
-            let mut places = if self.leaf_bytes == 1 { leaves } else { leaves + leaves };
+            let mut places = leaves;
+            for _ in 1..self.leaf_bytes {
+                places += leaves;
+            }
             for (plane, [front, back]) in planes.iter_mut().enumerate() {
                 if plane < self.leaf_bytes {
                     let (low, high) = look_up(simd, table, len, places).widen();
@@ -271,13 +278,12 @@ unsafe fn load<S: Simd>(simd: S, bytes: *const u8) -> u8x64<S> {
     u8x64::from_slice(simd, unsafe { core::slice::from_raw_parts(bytes, 64) })
 }
 
-/// The leaf at `place` among those from `first` on.
+/// The leaf that starts `place` bytes after `first`, and whatever follows it.
 ///
 /// # Safety
-/// The leaf must lie in a group, so that a second byte can be read even if it has only one.
+/// The leaf must lie in a group, so that four bytes can be read even if it has fewer.
 #[inline(always)]
-unsafe fn read_leaf(first: *const u8, place: usize, leaf_bytes: usize) -> u32 {
+unsafe fn read_leaf(first: *const u8, place: usize) -> u32 {
     // SAFETY: the caller's promise.
-    let bytes = unsafe { first.add(place * leaf_bytes).cast::<u16>().read_unaligned() };
-    u32::from(bytes) & ((1 << (8 * leaf_bytes)) - 1)
+    unsafe { first.add(place).cast::<u32>().read_unaligned() }
 }

@@ -12,16 +12,17 @@ pub(super) fn check(stage: &Bins, file: &[u8], written: Shape) -> Option<Needs> 
     stage.thresholds.extended(OVERREAD_FLOATS).read(file)?;
     let (mut thresholds, mut tables) = (stage.thresholds.read(file)?, stage.tables.bytes(file)?);
     for column in stage.columns.read(file)? {
-        let Column { source, len, is_category, .. } = column.get();
-        match (is_category, usize::from(len)) {
+        let Column { source, len, kind, .. } = column.get();
+        match (kind, usize::from(len)) {
             _ if source as usize >= written.floats => return None,
-            (0, len @ ..=255) => {
+            (Column::NUMBER | Column::NONZERO, len @ ..=Column::MAX_THRESHOLDS) => {
                 let own = thresholds.split_off(..len)?;
-                own.iter().try_fold(f32::NEG_INFINITY, |last, next| {
-                    Some(next.get()).filter(|&next| last < next)
+                // Starting from NaN lets the first be anything but NaN, even minus infinity.
+                own.iter().try_fold(f32::NAN, |last, next| {
+                    Some(next.get()).filter(|&next| !(next <= last || next.is_nan()))
                 })?;
             }
-            (1, len @ 1..) => _ = tables.split_off(..len)?,
+            (Column::CATEGORY, len @ 1..) => _ = tables.split_off(..len)?,
             _ => return None,
         }
     }

@@ -12,7 +12,7 @@ const WORTH_A_VECTOR: u8 = 6;
 
 pub(super) fn check(stage: &Grove, file: &[u8], written: Shape) -> Option<Needs> {
     let columns = count(stage.input, written.bytes).filter(|&columns| columns <= 256)?;
-    if !(matches!(stage.leaf_bytes, 1 | 2) && stage.scale.is_finite() && stage.bias.is_finite()) {
+    if !(matches!(stage.leaf_bytes, 1..=4) && stage.scale.is_finite() && stage.bias.is_finite()) {
         return None;
     }
     let mut data = stage.data.extended(OVERREAD).bytes(file)?;
@@ -20,7 +20,10 @@ pub(super) fn check(stage: &Grove, file: &[u8], written: Shape) -> Option<Needs>
     for group in stage.groups.read(file)? {
         let group = group.get();
         let (count, splits) = (usize::from(group.trees), usize::from(group.splits));
-        if !((1..=Group::MAX_TREES).contains(&count) && (1..=Group::MAX_SPLITS).contains(&splits)) {
+        if !((1..=Group::MAX_TREES).contains(&count)
+            && (1..=Group::MAX_SPLITS).contains(&splits)
+            && (splits + 1) * stage.leaf_bytes as usize <= Group::MAX_LEAF_BYTES)
+        {
             return None;
         }
         let trees = Trees::take(&mut data, group, stage.leaf_bytes as usize)?;
@@ -71,29 +74,26 @@ pub(super) fn run<I: Isa, const ROWS: usize>(
     let (mut groups, columns) = (stage.groups.read(file)?, stage.input.len as usize);
     while let [first, rest @ ..] = groups {
         groups = rest;
-        match (isa.simd(), rest) {
+        let sum = match (isa.simd(), rest) {
             (Some(simd), _) if ROWS > 1 => {
-                take(*first)?.across_rows(simd, bins.as_chunks().0, sums.first_chunk_mut()?)
+                take(*first)?.across_rows(simd, bins.as_chunks().0, sums.first_chunk_mut()?);
+                continue;
             }
             (Some(simd), [second, third, rest @ ..]) if I::LANES == 16 => {
-                sums[0] += Trees::across_trees(
-                    [take(*first)?, take(*second)?, take(*third)?],
-                    simd,
-                    bins,
-                    columns,
-                );
                 groups = rest;
+                let three = [take(*first)?, take(*second)?, take(*third)?];
+                Trees::across_trees(three, simd, bins, columns)
             }
             (Some(simd), [second, rest @ ..]) if I::LANES > 4 => {
-                sums[0] +=
-                    Trees::across_trees([take(*first)?, take(*second)?], simd, bins, columns);
                 groups = rest;
+                Trees::across_trees([take(*first)?, take(*second)?], simd, bins, columns)
             }
             (Some(simd), _) if first.get().trees >= WORTH_A_VECTOR => {
-                sums[0] += Trees::across_trees([take(*first)?], simd, bins, columns)
+                Trees::across_trees([take(*first)?], simd, bins, columns)
             }
-            _ => sums[0] += take(*first)?.walk(bins),
-        }
+            _ => take(*first)?.walk(bins),
+        };
+        sums[0] = sums[0].wrapping_add(sum);
     }
     for (output, sum) in output.as_flattened_mut().iter_mut().zip(sums) {
         *output = sum as f32 * stage.scale + stage.bias;

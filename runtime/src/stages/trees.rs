@@ -4,16 +4,7 @@ use super::{Needs, count, finite};
 use crate::kernels::Isa;
 use crate::kernels::trees::{Bins, Forest};
 use crate::workspace::{Access, Frame, Shape};
-use scorelet_formats::trees::{MAX_TREES, Node, OVERREAD, Trees};
-
-/// A leaf's values are added this many at a time.
-const PART: usize = 16;
-
-/// The distance between two rows' sums, which leaves room for whole parts.
-#[inline(always)]
-fn stride(outputs: usize) -> usize {
-    if outputs == 1 { 1 } else { outputs.next_multiple_of(PART) }
-}
+use scorelet_formats::trees::{MAX_TREES, Node, Trees};
 
 #[inline(always)]
 fn forest<'a, N: Node>(stage: &Trees, file: &'a [u8]) -> Option<Forest<'a, N>> {
@@ -27,9 +18,9 @@ pub(super) fn check(stage: &Trees, file: &[u8], written: Shape) -> Option<Needs>
     let columns = count(stage.input, written.bytes)?;
     let outputs = finite(stage.bias, file)
         .filter(|_| stage.scale.is_finite() && stage.roots.len() <= MAX_TREES)?;
-    stage.values.extended(OVERREAD / size_of::<u16>()).read(file)?;
+    stage.values.read(file)?;
     let payloads = match (outputs, stage.values.len()) {
-        (1, 0) => 1 << 16,
+        (1, 0) => usize::MAX,
         (2.., values) if values.is_multiple_of(outputs) => values / outputs,
         _ => return None,
     };
@@ -38,7 +29,7 @@ pub(super) fn check(stage: &Trees, file: &[u8], written: Shape) -> Option<Needs>
         8 => check_nodes::<i64>(forest(stage, file)?, columns, payloads)?,
         _ => return None,
     }
-    Some(Needs { spare_floats: stride(outputs), ..Needs::floats(outputs) })
+    Some(Needs { spare_floats: outputs, ..Needs::floats(outputs) })
 }
 
 /// Checks that both children of every split lie further on in its own tree, so that walks end.
@@ -74,8 +65,7 @@ pub(super) fn run<I: Isa, const ROWS: usize>(
         output.len(),
     );
     // Row by row, so that a leaf's values add as one vector.
-    let sums: &mut [u32] =
-        bytemuck::try_cast_slice_mut(spare.get_mut(..stride(outputs) * ROWS)?).ok()?;
+    let sums: &mut [u32] = bytemuck::try_cast_slice_mut(spare.get_mut(..outputs * ROWS)?).ok()?;
     sums.fill(0);
     if stage.node_bytes == 4 {
         add_leaves::<I, i32, ROWS>(isa, stage, file, bins, sums)?;
@@ -84,7 +74,7 @@ pub(super) fn run<I: Isa, const ROWS: usize>(
     }
     for (index, (output, bias)) in output.iter_mut().zip(stage.bias.read(file)?).enumerate() {
         for (lane, output) in output.iter_mut().enumerate() {
-            *output = *sums.get(lane * stride(outputs) + index)? as f32 * stage.scale + bias.get();
+            *output = *sums.get(lane * outputs + index)? as f32 * stage.scale + bias.get();
         }
     }
     Some(())
@@ -99,35 +89,25 @@ fn add_leaves<I: Isa, N: Node, const ROWS: usize>(
     sums: &mut [u32],
 ) -> Option<()> {
     let (forest, values, outputs) =
-        (forest::<N>(stage, file)?, stage.values.extended(PART).read(file)?, stage.bias.len());
+        (forest::<N>(stage, file)?, stage.values.read(file)?, stage.bias.len());
     if outputs == 1 {
-        let mut totals = [0; ROWS];
+        let mut totals = [0u32; ROWS];
         forest.walk(
             isa,
             bins,
             #[inline(always)]
-            |lane, value| totals[lane % ROWS] += value as u32,
+            |lane, value| totals[lane % ROWS] = totals[lane % ROWS].wrapping_add(value as u32),
         );
         *sums.first_chunk_mut()? = totals;
     } else {
-        // Vector code adds whole parts, and so whatever follows a row goes into sums that are never read.
-        let width = if I::LANES > 1 { stride(outputs) } else { outputs };
         forest.walk(
             isa,
             bins,
             #[inline(always)]
             |lane, row| {
-                let sums =
-                    sums.get_mut(lane * stride(outputs)..).and_then(|sums| sums.get_mut(..width));
+                let sums = sums.get_mut(lane * outputs..).and_then(|sums| sums.get_mut(..outputs));
                 let Some((sums, values)) = sums.zip(values.get(row * outputs..)) else { return };
-                let (parts, rest) = sums.as_chunks_mut::<PART>();
-                for (sums, values) in parts.iter_mut().zip(values.as_chunks::<PART>().0) {
-                    let values = *values;
-                    for (sum, value) in sums.iter_mut().zip(values) {
-                        *sum += u32::from(value.get());
-                    }
-                }
-                for (sum, value) in rest.iter_mut().zip(values.iter().skip(parts.len() * PART)) {
+                for (sum, value) in sums.iter_mut().zip(values) {
                     *sum += u32::from(value.get());
                 }
             },

@@ -139,22 +139,47 @@ fn principal_scores(counts: &[Vec<f64>], priors: &[f64]) -> Vec<f64> {
 }
 
 fn lower_bins<'a>(columns: impl Iterator<Item = (u32, &'a FieldBins)>, draft: &mut Draft) -> Range {
-    let (mut records, mut thresholds, mut tables) = (Vec::new(), Vec::new(), Vec::new());
+    let mut writer = BinsWriter::default();
     for (source, bins) in columns {
-        let (len, is_category) = match &bins.cuts {
-            Cuts::Thresholds(own) => {
-                (own.iter().map(|&threshold| thresholds.push(threshold)).count(), 0)
-            }
-            Cuts::Table(own) => (own.iter().map(|&bin| tables.push(bin)).count(), 1),
-        };
-        records.push(Column { source, len: len as u16, is_category, gap: bins.gap });
+        match &bins.cuts {
+            Cuts::Thresholds(own) => writer.number(source, Column::NUMBER, own, bins.gap),
+            Cuts::Table(own) => writer.category(source, own, bins.gap),
+        }
     }
-    let stage = Bins {
-        thresholds: draft.overread(&thresholds),
-        columns: draft.array(&records),
-        tables: draft.array(&tables),
-    };
-    draft.stage(Stage::Bins(stage), records.len())
+    writer.lower(draft)
+}
+
+/// A bins stage, column by column.
+#[derive(Default)]
+pub(crate) struct BinsWriter {
+    columns: Vec<Column>,
+    thresholds: Vec<f32>,
+    tables: Vec<u8>,
+}
+
+impl BinsWriter {
+    pub fn len(&self) -> usize {
+        self.columns.len()
+    }
+
+    pub fn number(&mut self, source: u32, kind: u8, thresholds: &[f32], gap: u8) {
+        self.columns.push(Column { source, len: thresholds.len() as u16, kind, gap });
+        self.thresholds.extend(thresholds);
+    }
+
+    pub fn category(&mut self, source: u32, table: &[u8], gap: u8) {
+        self.columns.push(Column { source, len: table.len() as u16, kind: Column::CATEGORY, gap });
+        self.tables.extend(table);
+    }
+
+    pub fn lower(self, draft: &mut Draft) -> Range {
+        let stage = Bins {
+            thresholds: draft.overread(&self.thresholds),
+            columns: draft.array(&self.columns),
+            tables: draft.array(&self.tables),
+        };
+        draft.stage(Stage::Bins(stage), self.len())
+    }
 }
 
 /// Every field's bins, fitted on training rows.
@@ -251,9 +276,17 @@ pub(crate) struct Columns {
 }
 
 impl Columns {
+    /// For trees whose rules name a column and a threshold of `range` outright.
+    pub fn direct(range: Range) -> Self {
+        Self { range, places: Vec::new(), kept: Vec::new() }
+    }
+
     /// The column and threshold that carry out `rule`.
     pub(super) fn translate(&self, rule: Rule) -> (usize, u8) {
-        let column = self.places[usize::from(rule.field)][usize::from(rule.gaps_stay)];
+        let Some(places) = self.places.get(usize::from(rule.field)) else {
+            return (rule.field.into(), rule.threshold);
+        };
+        let column = places[usize::from(rule.gaps_stay)];
         (column, self.kept[column].partition_point(|&cut| cut < rule.threshold) as u8)
     }
 }

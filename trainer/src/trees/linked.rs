@@ -37,7 +37,7 @@ pub(crate) fn lower_linked(
         nodes: draft.aligned(&nodes),
         roots: draft.array(&roots),
         node_bytes,
-        values: draft.overread(values),
+        values: draft.array(values),
         scale,
         bias: draft.array(bias),
     };

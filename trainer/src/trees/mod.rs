@@ -8,10 +8,12 @@ mod grow;
 mod linked;
 mod newton;
 mod shape;
+pub(crate) mod stored;
 
 pub(crate) use bagging::{Bag, Bagging, Soil};
-pub(crate) use binning::{Binned, Binning};
-pub(crate) use grove::lower_sum;
-pub(crate) use grow::{Tree, grow, route};
+pub(crate) use binning::{Binned, Binning, BinsWriter, Columns};
+pub(crate) use grove::{ROUNDING, lower_sum, lower_sum_within};
+pub(crate) use grow::{Rule, Split, Tree, grow, route};
+pub(crate) use linked::lower_linked;
 pub(crate) use newton::{Gradients, Newton, Pool};
 pub(crate) use shape::Shape;
