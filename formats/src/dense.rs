@@ -1,5 +1,8 @@
 //! The stages of linear models and neural networks.
 
+pub mod distances;
+pub mod soft_trees;
+
 use crate::{Array, Range};
 use bytemuck::{Pod, Zeroable};
 
@@ -15,6 +18,30 @@ pub struct Curve {
     /// Rows as long as `input`: the output for a gap, the first knot, then each segment's slope
     /// and end.
     pub table: Array<f32>,
+}
+
+/// Turns positions into the ramps and indicators that they stand for.
+#[derive(Clone, Copy, Pod, Zeroable)]
+#[repr(C)]
+pub struct Spread {
+    /// The positions.
+    pub input: Range,
+    /// What each becomes.
+    pub bases: Array<Basis>,
+    /// Each output's value at its input's special position.
+    pub specials: Array<f32>,
+}
+
+/// The outputs of one position `p` in a [`Spread`]. All are clamped to [0, 1].
+#[derive(Clone, Copy, Pod, Zeroable)]
+#[repr(C)]
+pub struct Basis {
+    /// How many there are.
+    pub outputs: u16,
+    /// Output `j` is the ramp `p − j` with 0, and the indicator `1 − |p − j|` with 1.
+    pub indicators: u16,
+    /// The position that has values of its own: that of a gap, or of an unseen category.
+    pub special: f32,
 }
 
 /// A layer whose inputs are positions among rows of weights.
@@ -40,6 +67,18 @@ pub struct Dense {
     pub input: Range,
     /// A row of weights for each input.
     pub layer: Layer,
+}
+
+/// A layer applied to each of some overlapping windows of its input, one after another.
+#[derive(Clone, Copy, Pod, Zeroable)]
+#[repr(C)]
+pub struct Convolution {
+    /// The first window, and the layer.
+    pub first: Dense,
+    /// How many floats each window starts after the one before.
+    pub step: u32,
+    /// How many windows there are.
+    pub windows: u32,
 }
 
 /// Weights, with a column for each output.

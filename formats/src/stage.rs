@@ -3,7 +3,9 @@
 //! A row's workspace is a list of floats, which starts with its fields, and a list of bytes. Each
 //! stage reads from what is there and appends its outputs to one of the two.
 
-use crate::dense::{Curve, Dense, Lookup};
+use crate::dense::distances::{Neighbours, Radial};
+use crate::dense::soft_trees::{Gates, SoftTrees};
+use crate::dense::{Convolution, Curve, Dense, Lookup, Spread};
 use crate::trees::{Bins, Grove, Trees};
 use crate::{Array, OpenError};
 use bytemuck::{Pod, Zeroable};
@@ -92,6 +94,18 @@ stages! {
     8 => Grove(Grove),
     /// See [`Trees`].
     9 => Trees(Trees),
+    /// See [`Spread`].
+    10 => Spread(Spread),
+    /// See [`Convolution`].
+    11 => Convolution(Convolution),
+    /// See [`Gates`].
+    12 => Gates(Gates),
+    /// See [`SoftTrees`].
+    13 => SoftTrees(SoftTrees),
+    /// See [`Radial`].
+    14 => Radial(Radial),
+    /// See [`Neighbours`].
+    15 => Neighbours(Neighbours),
 }
 
 /// Reads stages, each a tag byte, a length byte and a record.

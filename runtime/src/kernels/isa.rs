@@ -70,6 +70,8 @@ pub(crate) trait Isa: Copy {
         otherwise: Self::Floats,
     ) -> Self::Floats;
     fn if_nan(self, a: Self::Floats, then: Self::Floats, otherwise: Self::Floats) -> Self::Floats;
+    /// Whether `a < b` in any lane.
+    fn any_less(self, a: Self::Floats, b: Self::Floats) -> bool;
     /// Adds the low bits of `integer`'s representation to the exponent of `value`.
     fn add_to_exponent(self, value: Self::Floats, integer: Self::Floats) -> Self::Floats;
 }
@@ -115,6 +117,11 @@ impl Isa for Scalar {
     #[inline(always)]
     fn if_nan(self, a: f32, then: f32, otherwise: f32) -> f32 {
         if a.is_nan() { then } else { otherwise }
+    }
+
+    #[inline(always)]
+    fn any_less(self, a: f32, b: f32) -> bool {
+        a < b
     }
 
     #[inline(always)]
@@ -182,6 +189,11 @@ impl<S: Simd> Isa for Vector<S> {
     #[inline(always)]
     fn if_nan(self, a: S::f32s, then: S::f32s, otherwise: S::f32s) -> S::f32s {
         a.is_nan().select(then, otherwise)
+    }
+
+    #[inline(always)]
+    fn any_less(self, a: S::f32s, b: S::f32s) -> bool {
+        a.simd_lt(b).any_true()
     }
 
     #[inline(always)]

@@ -53,6 +53,28 @@ impl Function for Sigmoid {
     }
 }
 
+/// `(1 + a √(2 − a²)) / 2` within 2e-7, with `a` clamped to ±1 and NaN taken as −1. It is exactly
+/// 0 and 1 at the ends.
+#[derive(Clone, Copy)]
+pub(crate) struct Entmoid;
+
+impl Function for Entmoid {
+    #[inline(always)]
+    fn of<I: Isa>(self, isa: I, a: I::Floats) -> I::Floats {
+        let (low, high, half) = (isa.splat(-1.0), isa.splat(1.0), isa.splat(0.5));
+        let a = isa.if_less(low, a, a, low);
+        let a = isa.if_less(a, high, a, high);
+        // `root` is a polynomial fitted to √(1 + t) / 2 on [0, 1].
+        let t = high - a * a;
+        let root = t * isa.splat(-0.001_539_599_8) + isa.splat(0.007_056_833_7);
+        let root = t * root + isa.splat(-0.016_480_712);
+        let root = t * root + isa.splat(0.030_484_02);
+        let root = t * root + isa.splat(-0.062_411_34);
+        let root = t * root + isa.splat(0.249_996_86);
+        half + a * (t * root + half)
+    }
+}
+
 #[derive(Clone, Copy)]
 struct Relu;
 
@@ -139,6 +161,16 @@ mod tests {
                 "sigmoid({x})"
             );
         }
+    }
+
+    #[test]
+    fn the_entmoid_keeps_its_error_bound() {
+        for x in sweep().map(|x| x / 60.0) {
+            let a = f64::from(x).clamp(-1.0, 1.0);
+            let exact = (1.0 + a * (2.0 - a * a).sqrt()) / 2.0;
+            assert!((f64::from(Entmoid.of(Scalar, x)) - exact).abs() < 2e-7, "entmoid({x})");
+        }
+        assert_eq!([-1.0, 1.0].map(|x| Entmoid.of(Scalar, x)), [0.0, 1.0]);
     }
 
     #[test]

@@ -6,12 +6,14 @@
 pub(crate) mod bins;
 #[cfg(all(target_arch = "arm", target_abi = "eabihf"))]
 mod cortex_m;
+pub(crate) mod distances;
 pub(crate) mod grove;
 mod isa;
 pub(crate) mod layer;
 mod level;
 pub(crate) mod math;
 mod shuffle;
+pub(crate) mod soft_trees;
 pub(crate) mod trees;
 
 pub(crate) use isa::{Isa, Kernel, Scalar, Weight, opaque};

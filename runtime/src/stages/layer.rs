@@ -1,15 +1,26 @@
-//! The dense and lookup stages, which differ only in the rows of weights that they sum.
+//! The dense, convolution and lookup stages, which differ only in the rows of weights that they sum.
 
-use super::{Needs, count, finite};
+use super::{Needs, count, finite, finite_bytes};
 use crate::kernels::layer::{Inputs, Matrix, Positions, block_sums, narrow_lookup, row_sums};
 use crate::kernels::math::Activate;
 use crate::kernels::{Isa, Kernel, Weight};
 use crate::workspace::{Access, BLOCK, Frame, Shape};
-use scorelet_formats::dense::{Dense, Layer, Lookup};
-use scorelet_formats::{Array, Unaligned};
+use scorelet_formats::dense::{Convolution, Dense, Layer, Lookup};
+use scorelet_formats::{Range, Unaligned};
 
 pub(super) fn check_dense(stage: &Dense, file: &[u8], written: Shape) -> Option<Needs> {
     check(&stage.layer, file, count(stage.input, written.floats)?).map(Needs::floats)
+}
+
+pub(super) fn check_convolution(stage: &Convolution, file: &[u8], written: Shape) -> Option<Needs> {
+    let width = check_dense(&stage.first, file, written)?.output.floats;
+    let start = stage
+        .windows
+        .checked_sub(1)?
+        .checked_mul(stage.step)?
+        .checked_add(stage.first.input.start)?;
+    count(Range { start, ..stage.first.input }, written.floats).filter(|_| stage.step > 0)?;
+    width.checked_mul(stage.windows as usize).map(Needs::floats)
 }
 
 pub(super) fn check_lookup(stage: &Lookup, file: &[u8], written: Shape) -> Option<Needs> {
@@ -25,12 +36,9 @@ pub(super) fn check_lookup(stage: &Lookup, file: &[u8], written: Shape) -> Optio
 fn check(layer: &Layer, file: &[u8], rows: usize) -> Option<usize> {
     layer.activation()?;
     let width = finite(layer.bias, file).filter(|&width| width > 0)?;
-    let bytes = layer.weights.bytes(file)?.len();
     let weights = match finite(layer.scale, file)? {
-        0 if bytes.is_multiple_of(4) => {
-            finite(Array::new(layer.weights.offset() as u32, bytes as u32 / 4), file)?
-        }
-        scales if scales == width => bytes,
+        0 => finite_bytes(layer.weights, file)?,
+        scales if scales == width => layer.weights.bytes(file)?.len(),
         _ => return None,
     };
     (rows.checked_mul(width)? == weights).then_some(width)
@@ -65,13 +73,47 @@ pub(super) fn run_dense<I: Isa, const ROWS: usize>(
     frame: &mut Frame<ROWS>,
 ) -> Option<()> {
     let Access { floats, output, .. } = frame.append_floats(stage.layer.bias.len())?;
-    let inputs = stage.input.of(floats)?;
-    with_matrix!(stage.layer, file, matrix => if ROWS > 1 {
-        block_sums(isa, inputs, matrix, output);
-    } else {
-        row_sums(isa, Inputs(inputs.as_flattened()), matrix, output.as_flattened_mut());
-    });
-    finish(isa, &stage.layer, file, output)
+    apply(isa, &stage.layer, file, stage.input.of(floats)?, output)
+}
+
+#[inline(always)]
+pub(super) fn run_convolution<I: Isa, const ROWS: usize>(
+    isa: I,
+    stage: &Convolution,
+    file: &[u8],
+    frame: &mut Frame<ROWS>,
+) -> Option<()> {
+    let Dense { input, layer } = &stage.first;
+    let Access { floats, mut output, .. } =
+        frame.append_floats(layer.bias.len() * stage.windows as usize)?;
+    for window in 0..stage.windows {
+        let inputs =
+            Range { start: input.start + window * stage.step, len: input.len }.of(floats)?;
+        apply(isa, layer, file, inputs, output.split_off_mut(..layer.bias.len())?)?;
+    }
+    Some(())
+}
+
+/// A layer on one window. The dense and convolution stages share this one copy.
+#[inline(always)]
+fn apply<I: Isa, const ROWS: usize>(
+    isa: I,
+    layer: &Layer,
+    file: &[u8],
+    inputs: &[[f32; ROWS]],
+    output: &mut [[f32; ROWS]],
+) -> Option<()> {
+    isa.enter(
+        #[inline(always)]
+        || {
+            with_matrix!(layer, file, matrix => if ROWS > 1 {
+                block_sums(isa, inputs, matrix, output);
+            } else {
+                row_sums(isa, Inputs(inputs.as_flattened()), matrix, output.as_flattened_mut());
+            });
+            finish(isa, layer, file, output)
+        },
+    )
 }
 
 #[inline(always)]

@@ -3,10 +3,13 @@
 mod bins;
 mod blend;
 mod curve;
+mod distances;
 mod grove;
 mod layer;
 mod logit;
+mod soft_trees;
 mod softmax;
+mod spread;
 mod trees;
 
 use crate::OpenError;
@@ -36,6 +39,15 @@ pub(crate) fn check(stage: &Stage, file: &[u8], written: Shape) -> Result<Needs,
         Stage::Bins(_) | Stage::Grove(_) | Stage::Trees(_) if !cfg!(feature = "trees") => {
             return Err(OpenError::NeedsTrees);
         }
+        Stage::Convolution(_) if !cfg!(feature = "convolution") => {
+            return Err(OpenError::NeedsConvolution);
+        }
+        Stage::Gates(_) | Stage::SoftTrees(_) if !cfg!(feature = "soft-trees") => {
+            return Err(OpenError::NeedsSoftTrees);
+        }
+        Stage::Radial(_) | Stage::Neighbours(_) if !cfg!(feature = "distances") => {
+            return Err(OpenError::NeedsDistances);
+        }
         Stage::Softmax(input) => {
             count(*input, written.floats).map(|logits| Needs::floats(logits.max(2)))
         }
@@ -47,6 +59,12 @@ pub(crate) fn check(stage: &Stage, file: &[u8], written: Shape) -> Result<Needs,
         Stage::Bins(stage) => bins::check(stage, file, written),
         Stage::Grove(stage) => grove::check(stage, file, written),
         Stage::Trees(stage) => trees::check(stage, file, written),
+        Stage::Spread(stage) => spread::check(stage, file, written),
+        Stage::Convolution(stage) => layer::check_convolution(stage, file, written),
+        Stage::Gates(stage) => soft_trees::check_gates(stage, file, written),
+        Stage::SoftTrees(stage) => soft_trees::check(stage, file, written),
+        Stage::Radial(stage) => distances::check_radial(stage, file, written),
+        Stage::Neighbours(stage) => distances::check_neighbours(stage, file, written),
     }
     .ok_or(OpenError::Malformed)
 }
@@ -74,10 +92,20 @@ pub(crate) fn run<I: Isa, const ROWS: usize>(
         Stage::Blend(stage) => blend::run(stage, file, frame),
         Stage::Curve(stage) => enter!(curve::run, stage),
         Stage::Lookup(stage) if cfg!(feature = "dense") => enter!(layer::run_lookup, stage),
-        Stage::Dense(stage) if cfg!(feature = "dense") => enter!(layer::run_dense, stage),
+        Stage::Dense(stage) if cfg!(feature = "dense") => layer::run_dense(isa, stage, file, frame),
         Stage::Bins(stage) if cfg!(feature = "trees") => enter!(bins::run, stage),
         Stage::Grove(stage) if cfg!(feature = "trees") => enter!(grove::run, stage),
         Stage::Trees(stage) if cfg!(feature = "trees") => enter!(trees::run, stage),
+        Stage::Spread(stage) => enter!(spread::run, stage),
+        Stage::Convolution(stage) if cfg!(feature = "convolution") => {
+            layer::run_convolution(isa, stage, file, frame)
+        }
+        Stage::Gates(stage) if cfg!(feature = "soft-trees") => enter!(soft_trees::run_gates, stage),
+        Stage::SoftTrees(stage) if cfg!(feature = "soft-trees") => enter!(soft_trees::run, stage),
+        Stage::Radial(stage) if cfg!(feature = "distances") => enter!(distances::run_radial, stage),
+        Stage::Neighbours(stage) if cfg!(feature = "distances") => {
+            enter!(distances::run_neighbours, stage)
+        }
         _ => None,
     }
 }
@@ -95,4 +123,10 @@ fn finite(array: Array<f32>, file: &[u8]) -> Option<usize> {
         .iter()
         .fold(true, |all, value| all & value.get().is_finite())
         .then_some(array.len())
+}
+
+/// The same for floats that are stored as bytes.
+fn finite_bytes(array: Array<u8>, file: &[u8]) -> Option<usize> {
+    let floats = Array::new(array.offset() as u32, array.len() as u32 / 4);
+    finite(floats, file).filter(|_| array.len().is_multiple_of(4))
 }

@@ -2,13 +2,19 @@
 
 use super::trees::{grove, linked};
 use crate::error::counted;
-use scorelet_formats::dense::Layer;
+use scorelet_formats::dense::distances::Points;
+use scorelet_formats::dense::{Convolution, Layer};
 use scorelet_formats::{Array, Stage};
 use serde::Serialize;
 
 /// The runtime's features, and the stages that need each.
-pub(super) const FEATURES: [(&str, &[&str]); 2] =
-    [("dense", &["lookup", "dense"]), ("trees", &["bins", "grove", "trees"])];
+pub(super) const FEATURES: [(&str, &[&str]); 5] = [
+    ("dense", &["lookup", "dense"]),
+    ("trees", &["bins", "grove", "trees"]),
+    ("soft-trees", &["gates", "soft-trees"]),
+    ("convolution", &["convolution"]),
+    ("distances", &["radial", "neighbours"]),
+];
 
 /// One stage of a model.
 #[derive(Debug, Serialize)]
@@ -86,6 +92,56 @@ pub(super) fn stage(stage: &Stage, file: &[u8]) -> Option<StageDescription> {
         }
         Stage::Grove(stage) => ("grove", grove(stage, file)?),
         Stage::Trees(stage) => ("trees", linked(stage, file)?),
+        Stage::Spread(stage) => {
+            let (shape, inputs) =
+                (format!("{} → {}", stage.input.len, stage.specials.len()), stage.specials.len());
+            ("spread", (shape, size(stage.bases) + size(stage.specials), inputs))
+        }
+        Stage::Convolution(Convolution { first, windows, .. }) => {
+            let (shape, bytes, operations) = layer(&first.layer, first.input.len as usize, 1)?;
+            let windows = *windows as usize;
+            (
+                "convolution",
+                (format!("{} of {shape}", counted(windows, "window")), bytes, windows * operations),
+            )
+        }
+        Stage::Gates(stage) => {
+            let (gates, terms) = (stage.bias.len(), stage.weights.len());
+            let bytes =
+                size(stage.bias) + size(stage.counts) + size(stage.sources) + size(stage.weights);
+            (
+                "gates",
+                (
+                    format!("{}, {}", counted(gates, "gate"), counted(terms, "term")),
+                    bytes,
+                    gates + terms,
+                ),
+            )
+        }
+        Stage::SoftTrees(stage) => {
+            let trees = match stage.oblivious {
+                0 => format!("a tree with {}", counted(stage.trees(), "output")),
+                _ => counted(stage.trees(), "oblivious tree"),
+            };
+            (
+                "soft-trees",
+                (
+                    format!("{trees}, depth {}", stage.depth),
+                    size(stage.leaves),
+                    stage.leaves.len() - stage.trees(),
+                ),
+            )
+        }
+        Stage::Radial(stage) => ("radial", points(&stage.points, stage.points.count()?, 1)),
+        Stage::Neighbours(stage) => {
+            let (voters, neighbours) =
+                (stage.votes.len() / stage.prior.len(), stage.count as usize);
+            // At worst, every point moves every neighbour down the list.
+            let (shape, bytes, operations) = points(&stage.points, voters, neighbours);
+            let (bytes, votes) =
+                (bytes + size(stage.prior) + size(stage.votes), neighbours * stage.prior.len());
+            ("neighbours", (format!("{neighbours} of {shape}"), bytes, operations + votes))
+        }
     };
     Some(StageDescription {
         stage: name,
@@ -93,6 +149,17 @@ pub(super) fn stage(stage: &Stage, file: &[u8]) -> Option<StageDescription> {
         bytes: 2 + stage.encode().1.len() + arrays,
         operations: operations as u64,
     })
+}
+
+/// `count` points, each of which takes `more` operations once its distance is known.
+fn points(points: &Points, count: usize, more: usize) -> Figures {
+    let (inputs, bits) = (points.input.len as usize, 8 * points.coordinate_bytes());
+    let shape = format!(
+        "{} in {}, {bits}-bit coordinates",
+        counted(count, "point"),
+        counted(inputs, "dimension")
+    );
+    (shape, size(points.coordinates), count * (inputs + more))
 }
 
 fn layer(layer: &Layer, inputs: usize, rows_per_input: usize) -> Option<Figures> {
