@@ -18,6 +18,10 @@ fn the_zoo_has_every_stage_and_layout() {
                 Stage::Dense(stage) => u32::from(stage.layer.scale.is_empty()),
                 Stage::Grove(stage) => stage.leaf_bytes,
                 Stage::Trees(stage) => stage.node_bytes + u32::from(stage.bias.len() > 1),
+                Stage::Convolution(stage) => u32::from(stage.first.layer.scale.is_empty()),
+                Stage::SoftTrees(stage) => stage.oblivious.into(),
+                Stage::Radial(stage) => stage.points.coordinate_bytes() as u32,
+                Stage::Neighbours(stage) => stage.points.coordinate_bytes() as u32,
                 _ => 0,
             };
             kinds.insert((stage.encode().0, layout));
@@ -38,6 +42,16 @@ fn the_zoo_has_every_stage_and_layout() {
         (9, 4),
         (9, 5),
         (9, 9),
+        (10, 0),
+        (11, 0),
+        (11, 1),
+        (12, 0),
+        (13, 0),
+        (13, 1),
+        (14, 1),
+        (14, 4),
+        (15, 1),
+        (15, 4),
     ];
     assert_eq!(kinds, expected.into());
 }

@@ -2,13 +2,12 @@
 
 use crate::sandbox::Sandbox;
 use crate::sandbox::tables::{loans, sectors, table, taiwan};
-use crate::sandbox::zoo::fit;
-use scorelet_trainer::Learner;
+use crate::sandbox::zoo::{fit, quick_learners};
 
 #[test]
 fn every_learner_keeps_to_a_limit_and_stays_useful() {
     let (two, many) = (loans(1_500), sectors(1_000, 5, 1));
-    for (name, limit) in Learner::names().flat_map(|name| [(name, 2_500), (name, 9_000)]) {
+    for (name, limit) in quick_learners().flat_map(|name| [(name.clone(), 2_500), (name, 9_000)]) {
         for (csv, target) in [(&two, "status"), (&many, "sector")] {
             let trained = fit(csv, target, &format!("{name} size={limit}"));
             assert!(
@@ -22,7 +21,10 @@ fn every_learner_keeps_to_a_limit_and_stays_useful() {
 #[test]
 fn the_smallest_size_that_an_error_names_can_be_reached() {
     let sandbox = Sandbox::with("loans.csv", loans(600));
-    for (name, target) in Learner::names().flat_map(|name| [(name, "status"), (name, "home")]) {
+    for (name, target) in
+        quick_learners().flat_map(|name| [(name.clone(), "status"), (name, "home")])
+    {
+        let name = name.replace(' ', " --set ");
         let train = format!(
             "scorelet train loans.csv --target {target} --model {name} -o m.slm --max-size"
         );

@@ -106,6 +106,27 @@ fn a_child_that_points_backwards_or_outside_is_refused() {
 }
 
 #[test]
+fn a_gate_or_a_point_that_breaks_its_stage_is_refused() {
+    let (file, gates) =
+        find(|stage| if let Stage::Gates(gates) = stage { Some(gates) } else { None });
+    let with_source = |source: u32| {
+        refusal(&altered(file, gates.sources.offset(), &(source as u16).to_le_bytes()))
+    };
+    assert_eq!(with_source(gates.input.len - 1), None);
+    assert_eq!(with_source(gates.input.len), Some(OpenError::Malformed));
+    assert_eq!(refusal(&altered(file, gates.counts.offset(), &[0, 1])), Some(OpenError::Malformed));
+
+    let (file, points) = find(|stage| match stage {
+        Stage::Neighbours(stage) if stage.points.scale == 0.0 => Some(stage.points),
+        _ => None,
+    });
+    let with_coordinate =
+        |value: f32| refusal(&altered(file, points.coordinates.offset(), &value.to_le_bytes()));
+    assert_eq!(with_coordinate(f32::MAX), None);
+    assert_eq!(with_coordinate(f32::INFINITY), Some(OpenError::Malformed));
+}
+
+#[test]
 fn weights_must_be_finite_and_a_huge_logit_is_harmless() {
     let (file, dense) =
         find(|stage| if let Stage::Dense(dense) = stage { Some(dense) } else { None });

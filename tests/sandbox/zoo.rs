@@ -13,6 +13,7 @@ pub fn fit(csv: &str, target: &str, model: &str) -> Trained {
     for (key, value) in words.map(|word| word.split_once('=').unwrap()) {
         match key {
             "size" => options.max_size = Some(value.parse().unwrap()),
+            "calibration" => options.calibration = value != "none",
             "holdout" => options.holdout = value.parse().unwrap(),
             _ => options.learner = options.learner.with(key, value).unwrap(),
         }
@@ -22,6 +23,15 @@ pub fn fit(csv: &str, target: &str, model: &str) -> Trained {
         &options,
     )
     .unwrap()
+}
+
+/// Every learner as [`fit`] takes it, for tests that fit each many times. One autoencoder at full
+/// size is enough there.
+pub fn quick_learners() -> impl Iterator<Item = String> {
+    Learner::names().map(|name| match name.strip_prefix("ssae-") {
+        Some(head) if head != "lda" => format!("{name} hidden=12 rate=0.02 epochs=25"),
+        _ => name.into(),
+    })
 }
 
 /// The rows' probabilities, one row at a time on the scalar level.
@@ -74,12 +84,19 @@ pub static ZOO: LazyLock<Vec<Specimen>> = LazyLock::new(|| {
     ];
     let (two, three, many, wide) =
         (taiwan(3_000), loans(1_500), sectors(1_500, 19, 1), sectors(600, 3, 400));
-    let tables: [(&str, &str, &[&str]); 5] = [
+    let tables: [(&str, &str, &[&str]); 8] = [
         (&two, "default", &cards),
         (
             &three,
             "status",
-            &["auto", "lda", "mlp epochs=5 size=9000", "boost", "forest kind=extra trees=20"],
+            &[
+                "auto",
+                "lda",
+                "mlp epochs=5 size=9000",
+                "boost",
+                "forest kind=extra trees=20",
+                "ndt epochs=3",
+            ],
         ),
         (&three, "home", &["logistic numbers=piecewise", "deep-forest trees=4 layers=3"]),
         (&many, "sector", &["lda", "mlp epochs=5", "boost trees=20", "forest trees=20", "cart"]),
@@ -88,6 +105,29 @@ pub static ZOO: LazyLock<Vec<Specimen>> = LazyLock::new(|| {
             "sector",
             &["forest trees=30 min-leaf=1", "boost trees=10 features=0.1", "logistic"],
         ),
+        (
+            &two,
+            "default",
+            &[
+                "knn neighbours=9 centres=200",
+                "svm centres=90 size=8000",
+                "ssae-knn hidden=9 epochs=2 centres=40",
+                "node trees=21 depth=3 epochs=2",
+                "tbcnn epochs=2",
+            ],
+        ),
+        (
+            &three,
+            "home",
+            &[
+                "knn store=rows numbers=raw neighbours=4",
+                "knn size=3500",
+                "svm",
+                "node layers=3 trees=3 depth=6 epochs=2",
+                "tbcnn channels=5 hidden=9 epochs=2",
+            ],
+        ),
+        (&many, "sector", &["ndt depth=4 epochs=3", "tbcnn epochs=8 size=7500"]),
     ];
     tables
         .into_iter()

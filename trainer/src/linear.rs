@@ -12,6 +12,17 @@ use rayon::prelude::*;
 /// The most inputs whose covariance is worked out: 128 MiB of it.
 pub(crate) const MAX_INPUTS: usize = 4_096;
 
+pub(crate) fn check_width(width: usize) -> Result<()> {
+    if width > MAX_INPUTS {
+        let message =
+            format!("the fields make {width} inputs, and this model takes at most {MAX_INPUTS}");
+        return Err(
+            Error::new(message).help("leave some columns out with --ignore, or use --model boost")
+        );
+    }
+    Ok(())
+}
+
 /// Values laid out row by row.
 pub(crate) fn matrix(values: &[f32], columns: usize) -> MatRef<'_, f32> {
     MatRef::from_row_major_slice(values, values.len() / columns, columns)
@@ -21,6 +32,12 @@ pub(crate) fn matrix(values: &[f32], columns: usize) -> MatRef<'_, f32> {
 pub(crate) fn product(output: &mut [f32], left: MatRef<f32>, right: MatRef<f32>) {
     let output = MatMut::from_row_major_slice_mut(output, left.nrows(), right.ncols());
     matmul(output, Accum::Replace, left, right, 1.0, Par::Seq);
+}
+
+/// Adds `left × right` to `output`.
+pub(crate) fn add_product(output: &mut [f32], left: MatRef<f32>, right: MatRef<f32>) {
+    let output = MatMut::from_row_major_slice_mut(output, left.nrows(), right.ncols());
+    matmul(output, Accum::Add, left, right, 1.0, Par::Seq);
 }
 
 /// Sums a `shape` matrix over all rows. `add` gets some rows' numbers and inputs at a time.
@@ -56,13 +73,7 @@ impl Moments {
     /// `groups` gives each row's group, and `counts` each group's rows.
     pub fn new(inputs: &dyn Inputs, groups: &[u16], counts: &[usize]) -> Result<Self> {
         let width = inputs.width();
-        if width > MAX_INPUTS {
-            let message = format!(
-                "the fields make {width} inputs, and a linear model takes at most {MAX_INPUTS}"
-            );
-            return Err(Error::new(message)
-                .help("leave some columns out with --ignore, or use --model boost"));
-        }
+        check_width(width)?;
         let group = |row: &u32| usize::from(groups[*row as usize]);
         let means =
             sum_over_rows(inputs, groups.len(), (width, counts.len()), |sums, rows, values| {

@@ -5,7 +5,8 @@ use std::fmt::Display;
 use std::ops::RangeInclusive;
 use std::str::FromStr;
 
-/// One assignment, which a learner offers each of its settings to.
+/// One assignment, which a learner offers each of its settings to. Of two settings with
+/// one key, only the first is offered: an encoder's thus hides its head's.
 pub(crate) struct Assignment<'a> {
     key: &'a str,
     value: &'a str,
@@ -26,6 +27,9 @@ impl<'a> Assignment<'a> {
         parsed: Option<T>,
         expected: impl FnOnce() -> String,
     ) {
+        if self.known.contains(&key) {
+            return;
+        }
         self.known.push(key);
         match parsed {
             Some(value) if key == self.key => *setting = value,

@@ -12,8 +12,8 @@ use scorelet_formats::dense::Activation;
 
 #[derive(Clone)]
 pub(super) struct Lda {
-    numbers: Numbers,
-    shrinkage: Option<f64>,
+    pub numbers: Numbers,
+    pub shrinkage: Option<f64>,
 }
 
 impl Default for Lda {
@@ -43,11 +43,7 @@ impl Method for Lda {
 ///
 /// Correlations are shrunk towards 0, by default as far as the oracle approximating rule of Chen,
 /// Wiesel, Eldar and Hero says. That is what lets duplicate columns and wide tables fit.
-pub(super) fn discriminant(
-    inputs: &dyn Inputs,
-    sample: &Sample,
-    shrinkage: Option<f64>,
-) -> Result<Affine> {
+fn discriminant(inputs: &dyn Inputs, sample: &Sample, shrinkage: Option<f64>) -> Result<Affine> {
     let (width, priors) = (inputs.width(), sample.priors());
     let Moments { means, mut covariance } =
         Moments::new(inputs, &sample.labels(), &sample.class_counts())?;
@@ -96,4 +92,29 @@ fn oracle_shrinkage(covariance: &Mat<f64>, rows: usize) -> f64 {
         (0..size * size).map(|index| correlation(index % size, index / size).powi(2)).sum();
     let size = size as f64;
     ((squares + size * size) / ((rows as f64 + 1.0) * (squares - size).max(1e-12))).min(1.0)
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+    use crate::learners::recorded::Recorded;
+
+    /// scikit-learn 1.9.1: `LinearDiscriminantAnalysis(solver="lsqr").predict_proba`.
+    #[test]
+    fn probabilities_match_scikit_learn() {
+        let table = Recorded::new();
+        let layer = discriminant(&table, &Sample::all(&table.0), Some(0.0)).unwrap();
+        for (row, expected) in [
+            ([2.0, 3.0, 4.0], [0.987982, 0.012018, 0.0]),
+            ([4.0, 2.0, 6.0], [0.001655, 0.985931, 0.012414]),
+            ([5.0, 1.0, 3.0], [0.000003, 0.053528, 0.94647]),
+        ] {
+            let odds = [0, 1, 2].map(|class| {
+                let terms = (0..3).map(|input| row[input] * layer.weights[3 * input + class]);
+                (layer.bias[class] + terms.sum::<f32>()).exp()
+            });
+            let found = odds.map(|own| own / odds.iter().sum::<f32>());
+            assert!(found.iter().zip(expected).all(|(a, b)| (a - b).abs() < 5e-5), "{found:?}");
+        }
+    }
 }

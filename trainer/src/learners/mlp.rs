@@ -2,9 +2,9 @@
 
 use super::layers::{Layers, narrower, shape};
 use super::{Fitted, Job, Method};
-use crate::encoding::{Encoding, Inputs, Numbers};
+use crate::encoding::{Encoding, Numbers};
 use crate::error::{Result, counted};
-use crate::neural::{Goal, Layer, Network, Rule, Schedule, train};
+use crate::neural::{Network, Reading, Schedule, classify};
 use crate::sample::{Sample, random};
 use crate::settings::Assignment;
 use scorelet_formats::dense::Activation;
@@ -21,21 +21,13 @@ pub(super) struct Mlp {
 
 impl Default for Mlp {
     fn default() -> Self {
-        let schedule = Schedule {
-            rule: Rule::Adam,
-            epochs: 200,
-            batch: 128,
-            rate: 0.002,
-            decay: 3e-4,
-            patience: 10,
-        };
         Self {
             hidden: vec![100, 85],
             activation: Activation::Relu,
             numbers: Numbers::Piecewise,
             dropout: 0.1,
             always_narrow: false,
-            schedule,
+            schedule: Schedule::default(),
         }
     }
 }
@@ -48,7 +40,7 @@ impl Mlp {
         let fits = |hidden: &[usize]| {
             inputs * (hidden[0] * 6 / 5 + 12) + hidden[1] * (hidden[0] + logits + 20) + 200 < room
         };
-        let hidden = narrower(&default.hidden, default.numbers)
+        let hidden = narrower(&default.hidden, default.numbers, room)
             .map(|shape| shape.0)
             .find(|hidden| hidden.len() == 2 && fits(hidden))?;
         Some(Self { hidden, always_narrow: true, ..default })
@@ -70,44 +62,26 @@ impl Method for Mlp {
 
     fn fit(&self, sample: &Sample, job: &Job) -> Result<Box<dyn Fitted>> {
         let encoding = Encoding::fit(sample, self.numbers);
-        let inputs = encoding.encode(sample);
-        let (mut network, mut width, mut random) =
-            (Network::default(), inputs.width(), random(job.seed, 5));
-        for &outputs in &self.hidden {
-            let mut layer = Layer::new(
-                std::mem::replace(&mut width, outputs),
-                outputs,
-                self.activation,
-                &mut random,
-            );
-            layer.dropout = self.dropout;
-            network.layers.push(layer);
-        }
-        network.layers.push(
-            Layer::new(width, sample.logits(), Activation::Identity, &mut random)
-                .with_bias(&sample.prior_logits()),
+        let (mut network, mut random) = (Network::default(), random(job.seed, 5));
+        let width = network.stack(
+            encoding.width(),
+            &self.hidden,
+            self.activation,
+            self.dropout,
+            &mut random,
         );
-        let (network, epochs) = train(
-            network,
-            &inputs,
-            Goal::Classify(&sample.labels()),
-            self.schedule,
-            sample,
-            job,
-            "training",
-        )?;
+        network.end(width, Reading::Whole, sample, &mut random);
+        let (network, epochs) =
+            classify(network, &encoding.encode(sample), self.schedule, sample, job)?;
         let summary =
             format!("network of {} units, {}", shape(&self.hidden), counted(epochs, "epoch"));
-        Ok(Box::new(Layers {
-            encoding,
-            layers: network.layers.iter().map(Layer::folded).collect(),
-            summary,
-            always_narrow: self.always_narrow,
-        }))
+        let mut layers = Layers::of_network(encoding, &network, summary);
+        layers.always_narrow = self.always_narrow;
+        Ok(Box::new(layers))
     }
 
-    fn smaller(&self, _: usize) -> Vec<Box<dyn Method>> {
-        narrower(&self.hidden, self.numbers)
+    fn smaller(&self, room: usize) -> Vec<Box<dyn Method>> {
+        narrower(&self.hidden, self.numbers, room)
             .map(|(hidden, numbers)| Box::new(Self { hidden, numbers, ..self.clone() }) as _)
             .collect()
     }

@@ -1,19 +1,23 @@
-//! A stacked sparse autoencoder whose code feeds LDA (Ebiaredoh-Mienye, Esenogho and Swart, 2021).
+//! A stacked sparse autoencoder whose code feeds another learner, the head (Ebiaredoh-Mienye,
+//! Esenogho and Swart, 2021).
 
 use super::layers::{Layers, narrower, shape};
-use super::lda::discriminant;
 use super::{Fitted, Job, Method};
-use crate::encoding::{Affine, Encoding, Inputs, Numbers};
+use crate::draft::{self, Draft};
+use crate::encoding::{Encoding, Inputs, Numbers};
 use crate::error::Result;
-use crate::linear::{matrix, product};
 use crate::loss::cross_entropy;
-use crate::neural::{Codes, Goal, Layer, Network, Rule, Schedule, train};
-use crate::sample::{Sample, random};
+use crate::neural::{Codes, Goal, Layer, Network, Reading, Rule, Schedule, train};
+use crate::sample::{Data, Sample, random};
+use crate::schema::Field;
 use crate::settings::Assignment;
+use crate::validation::{Trial, written};
+use scorelet_formats::Range;
 use scorelet_formats::dense::Activation;
+use std::sync::Arc;
 
 #[derive(Clone)]
-pub(super) struct SsaeLda {
+pub(super) struct Ssae {
     hidden: Vec<usize>,
     numbers: Numbers,
     sparsity: f32,
@@ -21,34 +25,11 @@ pub(super) struct SsaeLda {
     supervised: bool,
     pretrain: usize,
     dropout: f32,
-    shrinkage: f64,
     schedule: Schedule,
+    head: Arc<dyn Method>,
 }
 
-impl Default for SsaeLda {
-    fn default() -> Self {
-        Self {
-            hidden: vec![100, 85],
-            numbers: Numbers::Piecewise,
-            sparsity: 0.05,
-            beta: 3.0,
-            supervised: true,
-            pretrain: 10,
-            dropout: 0.1,
-            shrinkage: 0.3,
-            schedule: Schedule {
-                rule: Rule::AdaMax,
-                epochs: 200,
-                batch: 128,
-                rate: 0.002,
-                decay: 1e-4,
-                patience: 10,
-            },
-        }
-    }
-}
-
-impl Method for SsaeLda {
+impl Method for Ssae {
     fn configure(&mut self, assignment: &mut Assignment) {
         assignment.widths("hidden", &mut self.hidden);
         assignment.choice("numbers", &mut self.numbers, &Numbers::NAMES);
@@ -57,33 +38,68 @@ impl Method for SsaeLda {
         assignment.choice("supervised", &mut self.supervised, &[("true", true), ("false", false)]);
         assignment.number("pretrain", &mut self.pretrain, 1..=100_000usize);
         assignment.number("dropout", &mut self.dropout, 0.0..=0.9f32);
-        assignment.number("shrinkage", &mut self.shrinkage, 0.0..=1f64);
         self.schedule.configure(assignment);
+        Arc::get_mut(&mut self.head)
+            .expect("only smaller versions share a head")
+            .configure(assignment);
     }
 
     fn fit(&self, sample: &Sample, job: &Job) -> Result<Box<dyn Fitted>> {
         let encoding = Encoding::fit(sample, self.numbers);
-        let inputs = encoding.encode(sample);
-        let encoder = self.encoder(&inputs, sample, job)?;
-        let codes = Codes { network: &encoder, inputs: &inputs };
-        let mut head = discriminant(&codes, sample, Some(self.shrinkage))?;
-        temper(&mut head, &codes, &self.schedule.split(sample, job).1, sample);
-        let layers = encoder.layers.iter().map(Layer::folded).chain([head]).collect();
-        Ok(Box::new(Layers::new(
-            encoding,
-            layers,
-            format!("sparse autoencoder of {} units, with LDA", shape(&self.hidden)),
-        )))
+        let network = self.encoder(&encoding.encode(sample), sample, job)?;
+        let summary = format!("sparse autoencoder of {} units", shape(&self.hidden));
+        let encoder = Layers::of_network(encoding, &network, summary);
+
+        let codes = codes(&encoder, sample.data);
+        let (blank, priors) = (Draft::of_fields(&codes.fields), sample.prior_logits());
+        let head_job = Job { blank: &blank, limit: usize::MAX, wants_unseen: false, ..*job };
+        let coded = |places: Vec<u32>| Sample {
+            data: &codes,
+            rows: places.into_iter().map(|place| sample.rows[place as usize]).collect(),
+        };
+        // A trial head is measured on the rows that only told the encoder when to stop.
+        let (fitted, checked) = self.schedule.split(sample, job);
+        let trust = if checked.is_empty() {
+            1.0
+        } else {
+            let (trial, checked) =
+                (self.head.fit(&coded(fitted), &head_job.quiet())?, coded(checked));
+            let logits = Trial::of(written(&*trial, trial.sizes(), &blank), &checked).logits;
+            trust(&logits, &priors, &checked.labels())
+        };
+        let head = self.head.fit(&Sample { data: &codes, rows: sample.rows.clone() }, &head_job)?;
+        Ok(Box::new(Stacked { encoder, head, trust, priors }))
     }
 
-    fn smaller(&self, _: usize) -> Vec<Box<dyn Method>> {
-        narrower(&self.hidden, self.numbers)
-            .map(|(hidden, numbers)| Box::new(Self { hidden, numbers, ..self.clone() }) as _)
-            .collect()
+    fn smaller(&self, room: usize) -> Vec<Box<dyn Method>> {
+        let mut heads = self.head.smaller(room / 3).into_iter().map(Arc::from);
+        let head = heads.next().unwrap_or_else(|| self.head.clone());
+        let variant =
+            |(hidden, numbers)| Self { hidden, numbers, head: head.clone(), ..self.clone() };
+        let mut variants: Vec<Self> =
+            narrower(&self.hidden, self.numbers, room).map(variant).collect();
+        if let (Some(smallest), Some(head)) = (variants.last_mut(), heads.last()) {
+            smallest.head = head;
+        }
+        variants.into_iter().map(|variant| Box::new(variant) as _).collect()
     }
 }
 
-impl SsaeLda {
+impl Ssae {
+    pub fn with(head: impl Method + 'static) -> Box<dyn Method> {
+        Box::new(Self {
+            hidden: vec![100, 85],
+            numbers: Numbers::Piecewise,
+            sparsity: 0.05,
+            beta: 3.0,
+            supervised: true,
+            pretrain: 10,
+            dropout: 0.1,
+            schedule: Schedule { rule: Rule::AdaMax, decay: 1e-4, ..Schedule::default() },
+            head: Arc::new(head),
+        })
+    }
+
     /// Each layer first learns alone to rebuild its inputs; then the stack is tuned as a whole.
     fn encoder(&self, inputs: &dyn Inputs, sample: &Sample, job: &Job) -> Result<Network> {
         let (mut stack, mut decoders, mut random) =
@@ -97,6 +113,7 @@ impl SsaeLda {
                 .with_bias(&bias);
             encoder.sparsity = Some((self.sparsity, self.beta));
             let pair = Network {
+                trees: Vec::new(),
                 layers: vec![
                     encoder,
                     Layer::new(width, codes.width(), Activation::Sigmoid, &mut random),
@@ -120,10 +137,7 @@ impl SsaeLda {
                 .iter_mut()
                 .for_each(|layer| (layer.sparsity, layer.dropout) = (None, self.dropout));
             let code = Codes { network: &stack, inputs }.width();
-            stack.layers.push(
-                Layer::new(code, sample.logits(), Activation::Identity, &mut random)
-                    .with_bias(&sample.prior_logits()),
-            );
+            stack.end(code, Reading::Whole, sample, &mut random);
             Goal::Classify(&labels)
         } else {
             stack.layers.extend(decoders.into_iter().rev());
@@ -135,32 +149,59 @@ impl SsaeLda {
     }
 }
 
-/// Scales the evidence that `head` adds to the priors by the factor that suits the `checked` rows.
+/// The same rows, with the encoder's outputs for their fields.
+fn codes(encoder: &Layers, data: &Data) -> Data {
+    let mut draft = Draft::of_fields(&data.fields);
+    let width = encoder.lower(encoder.sizes(), &mut draft).len as usize;
+    let values = Sample::all(data)
+        .through(&draft::open(&draft.into_pipeline()), width, |block| block.floats);
+    Data { fields: vec![Field::default(); width], values, labels: data.labels.clone(), ..*data }
+}
+
+/// The share of the evidence that `logits` add to the priors which suits their labels best.
 ///
-/// The encoder has pulled its training rows' classes apart, so LDA on their codes is far too sure.
-fn temper(head: &mut Affine, codes: &dyn Inputs, checked: &[u32], sample: &Sample) {
-    if checked.is_empty() {
-        return;
+/// The encoder has pulled its training rows' classes apart, so a head on their codes is too sure.
+fn trust(logits: &[f32], priors: &[f32], labels: &[u16]) -> f32 {
+    let loss = |share: f32| {
+        let pairs = logits.iter().zip(priors.iter().cycle());
+        let mut logits: Vec<f32> =
+            pairs.map(|(logit, prior)| prior + share * (logit - prior)).collect();
+        (cross_entropy(&mut logits, labels.iter().copied()), share)
+    };
+    let losses = (0..48).map(|step| loss(0.9f32.powi(step)));
+    losses.min_by(|a, b| a.0.total_cmp(&b.0)).expect("there are steps").1
+}
+
+struct Stacked {
+    encoder: Layers,
+    head: Box<dyn Fitted>,
+    trust: f32,
+    priors: Vec<f32>,
+}
+
+impl Stacked {
+    /// The encoder's size and the head's. The encoder is the first to shrink.
+    fn parts(&self, size: usize) -> (usize, usize) {
+        let head = size.min(self.head.sizes());
+        (size - head + 1, head)
     }
-    let (priors, labels) = (sample.prior_logits(), sample.labels());
-    let (mut inputs, mut sums) = (Vec::new(), vec![0.0; checked.len() * priors.len()]);
-    codes.fill(checked, &mut inputs);
-    product(&mut sums, matrix(&inputs, codes.width()), matrix(&head.weights, priors.len()));
-    let bias = |factor: f32| -> Vec<f32> {
-        head.bias.iter().zip(&priors).map(|(bias, prior)| prior + factor * (bias - prior)).collect()
-    };
-    let loss = |factor: f32| {
-        let mut logits: Vec<f32> = sums
-            .iter()
-            .zip(bias(factor).iter().cycle())
-            .map(|(sum, bias)| factor * sum + bias)
-            .collect();
-        (cross_entropy(&mut logits, checked.iter().map(|&row| labels[row as usize])), factor)
-    };
-    let (_, factor) = (0..48)
-        .map(|step| loss(0.9f32.powi(step)))
-        .min_by(|a, b| a.0.total_cmp(&b.0))
-        .expect("there are steps");
-    head.bias = bias(factor);
-    head.weights.iter_mut().for_each(|weight| *weight *= factor);
+}
+
+impl Fitted for Stacked {
+    fn sizes(&self) -> usize {
+        self.encoder.sizes() + self.head.sizes() - 1
+    }
+
+    fn lower(&self, size: usize, draft: &mut Draft) -> Range {
+        let (encoder, head) = self.parts(size);
+        let codes = self.encoder.lower(encoder, draft);
+        let logits = draft.reading(codes, |draft| self.head.lower(head, draft));
+        let bias: Vec<f32> = self.priors.iter().map(|prior| (1.0 - self.trust) * prior).collect();
+        draft.blend([(logits, self.trust)], &bias)
+    }
+
+    fn summary(&self, size: usize) -> String {
+        let (encoder, head) = self.parts(size);
+        format!("{}, then {}", self.encoder.summary(encoder), self.head.summary(head))
+    }
 }

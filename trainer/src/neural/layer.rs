@@ -1,5 +1,7 @@
 //! One layer: weights, optional batch normalisation, an activation, then dropout.
 
+use super::module::{Module, Trace, drop_out};
+use super::reading::Reading;
 use crate::encoding::Affine;
 use crate::linear::{matrix, product};
 use crate::sample::Random;
@@ -17,6 +19,7 @@ pub(crate) struct Layer {
     /// A row of weights per input, then a row of biases. With batch normalisation, rows of gains,
     /// running means and running variances follow; the last two never get a gradient.
     pub parameters: Vec<f32>,
+    pub reading: Reading,
     activation: Activation,
     normalized: bool,
     /// The share of outputs that training zeroes.
@@ -25,14 +28,10 @@ pub(crate) struct Layer {
     pub sparsity: Option<(f32, f32)>,
 }
 
-/// A layer's values for one batch, row by row.
+/// What going backward needs of going forward.
 #[derive(Default)]
-pub(super) struct Trace {
-    pub outputs: Vec<f32>,
-    /// The loss's derivative by each output. Going backward turns it into that by each sum.
-    pub deltas: Vec<f32>,
-    /// Its derivative by each parameter.
-    pub gradient: Vec<f32>,
+pub(super) struct Kept {
+    read: Vec<f32>,
     standardized: Vec<f32>,
     mean: Vec<f32>,
     variance: Vec<f32>,
@@ -82,6 +81,7 @@ impl Layer {
             inputs,
             outputs,
             parameters,
+            reading: Reading::Whole,
             activation,
             normalized: false,
             dropout: 0.0,
@@ -134,9 +134,37 @@ impl Layer {
         layer
     }
 
-    /// `noise` seeds the dropout while training, and is `None` while scoring.
-    pub(super) fn forward(&self, inputs: &[f32], noise: Option<u32>, trace: &mut Trace) {
-        let Trace { outputs, standardized, mean, variance, .. } = trace;
+    /// Each unit's mean activity, kept off 0 and 1.
+    #[inline(always)]
+    pub(super) fn activities(&self, trace: &Trace) -> Vec<f32> {
+        let means = column_means(self.outputs, &trace.outputs, &trace.outputs, |output, _| output);
+        means.into_iter().map(|mean| mean.clamp(1e-4, 1.0 - 1e-4)).collect()
+    }
+
+    /// Moves the running mean and variance `share` of the way to the batch's.
+    pub(super) fn track(&mut self, trace: &Trace, share: f32) {
+        if self.normalized {
+            let running = &mut self.parameters[(self.inputs + 2) * self.outputs..];
+            running
+                .iter_mut()
+                .zip(trace.layer.mean.iter().chain(&trace.layer.variance))
+                .for_each(|(running, batch)| *running += share * (batch - *running));
+        }
+    }
+}
+
+impl Module for Layer {
+    fn width(&self) -> usize {
+        self.reading.windows() * self.outputs
+    }
+
+    fn parameters(&mut self) -> &mut [f32] {
+        &mut self.parameters
+    }
+
+    fn forward(&self, inputs: &[f32], noise: Option<u32>, trace: &mut Trace) {
+        let Trace { outputs, layer: Kept { read, standardized, mean, variance }, .. } = trace;
+        let inputs = self.reading.forward(inputs, self.inputs, read);
         outputs.resize(inputs.len() / self.inputs * self.outputs, 0.0);
         product(outputs, matrix(inputs, self.inputs), matrix(self.weights(), self.outputs));
         vectorized(
@@ -162,36 +190,13 @@ impl Layer {
                 }
                 each_row(outputs, self.row(0), |value, bias| value + bias);
                 scorelet_runtime::activate(self.activation, outputs);
-                if let Some(noise) = noise.filter(|_| self.dropout > 0.0) {
-                    let (cutoff, boost) =
-                        ((self.dropout * u32::MAX as f32) as u32, (1.0 - self.dropout).recip());
-                    for (index, output) in outputs.iter_mut().enumerate() {
-                        // Hashing a counter vectorises, which drawing from a generator does not.
-                        let hash = noise.wrapping_add(index as u32).wrapping_mul(0x9E37_79B1);
-                        let hash = (hash ^ hash >> 15).wrapping_mul(0x85EB_CA6B);
-                        let hash = (hash ^ hash >> 13).wrapping_mul(0xC2B2_AE35);
-                        *output = if hash < cutoff { 0.0 } else { *output * boost };
-                    }
-                }
+                drop_out(outputs, self.dropout, noise);
             },
         );
     }
 
-    /// Each unit's mean activity, kept off 0 and 1.
-    #[inline(always)]
-    pub(super) fn activities(&self, trace: &Trace) -> Vec<f32> {
-        let means = column_means(self.outputs, &trace.outputs, &trace.outputs, |output, _| output);
-        means.into_iter().map(|mean| mean.clamp(1e-4, 1.0 - 1e-4)).collect()
-    }
-
-    /// Turns the trace's deltas into its gradient, and into the deltas of the layer before.
-    pub(super) fn backward(
-        &self,
-        inputs: &[f32],
-        trace: &mut Trace,
-        input_deltas: Option<&mut Vec<f32>>,
-    ) {
-        let (width, rows) = (self.outputs, (inputs.len() / self.inputs) as f32);
+    fn backward(&self, before: &[f32], trace: &mut Trace, input_deltas: Option<&mut Vec<f32>>) {
+        let (width, rows) = (self.outputs, (trace.outputs.len() / self.outputs) as f32);
         trace.gradient.resize(self.parameters.len(), 0.0);
         vectorized(
             #[inline(always)]
@@ -202,7 +207,13 @@ impl Layer {
                     let pulls: Vec<f32> = self.activities(trace).into_iter().map(pull).collect();
                     each_row(&mut trace.deltas, &pulls, |delta, pull| delta + pull);
                 }
-                let Trace { outputs, deltas, gradient, standardized, variance, .. } = trace;
+                let Trace {
+                    outputs,
+                    deltas,
+                    gradient,
+                    layer: Kept { standardized, variance, .. },
+                    ..
+                } = trace;
                 // A dropped output is 0, which zeroes either derivative, so no mask is kept.
                 let (kept, pairs) = (1.0 - self.dropout, deltas.iter_mut().zip(&*outputs));
                 match self.activation {
@@ -239,6 +250,8 @@ impl Layer {
             },
         );
         let deltas = matrix(&trace.deltas, width);
+        let read = &mut trace.layer.read;
+        let inputs = if self.reading == Reading::Whole { before } else { &*read };
         product(
             &mut trace.gradient[..self.inputs * width],
             matrix(inputs, self.inputs).transpose(),
@@ -247,17 +260,10 @@ impl Layer {
         if let Some(input_deltas) = input_deltas {
             input_deltas.resize(inputs.len(), 0.0);
             product(input_deltas, deltas, matrix(self.weights(), width).transpose());
-        }
-    }
-
-    /// Moves the running mean and variance `share` of the way to the batch's.
-    pub(super) fn track(&mut self, trace: &Trace, share: f32) {
-        if self.normalized {
-            let running = &mut self.parameters[(self.inputs + 2) * self.outputs..];
-            running
-                .iter_mut()
-                .zip(trace.mean.iter().chain(&trace.variance))
-                .for_each(|(running, batch)| *running += share * (batch - *running));
+            vectorized(
+                #[inline(always)]
+                || self.reading.backward(before, self.inputs, input_deltas, read),
+            );
         }
     }
 }

@@ -1,8 +1,11 @@
 //! Layers in a row, and the losses that they are trained on.
 
-use super::layer::{Layer, Trace};
+use super::module::{Module, Trace};
+use super::{Layer, Oblivious, Reading};
 use crate::encoding::Inputs;
 use crate::loss::cross_entropy;
+use crate::sample::{Random, Sample};
+use scorelet_formats::dense::Activation;
 
 /// What a network should output.
 #[derive(Clone, Copy)]
@@ -15,6 +18,8 @@ pub(crate) enum Goal<'a> {
 
 #[derive(Clone, Default)]
 pub(crate) struct Network {
+    /// These come before the layers.
+    pub trees: Vec<Oblivious>,
     pub layers: Vec<Layer>,
 }
 
@@ -26,11 +31,48 @@ pub(super) struct Batch {
 }
 
 impl Network {
+    /// Adds layers of these widths after `width` values, and returns the last width.
+    pub fn stack(
+        &mut self,
+        width: usize,
+        widths: &[usize],
+        activation: Activation,
+        dropout: f32,
+        random: &mut Random,
+    ) -> usize {
+        widths.iter().fold(width, |inputs, &outputs| {
+            let mut layer = Layer::new(inputs, outputs, activation, random);
+            layer.dropout = dropout;
+            self.layers.push(layer);
+            outputs
+        })
+    }
+
+    /// Adds the layer of logits, which start near `sample`'s priors.
+    pub fn end(&mut self, inputs: usize, reading: Reading, sample: &Sample, random: &mut Random) {
+        let mut layer = Layer::new(inputs, sample.logits(), Activation::Identity, random);
+        layer.reading = reading;
+        self.layers.push(layer.with_bias(&sample.prior_logits()));
+    }
+
+    fn modules(&self) -> Vec<&dyn Module> {
+        let trees = self.trees.iter().map(|trees| trees as &dyn Module);
+        trees.chain(self.layers.iter().map(|layer| layer as _)).collect()
+    }
+
+    /// Each module's parameters, in the order of the traces.
+    pub(super) fn parameters(&mut self) -> impl Iterator<Item = &mut [f32]> {
+        let trees = self.trees.iter_mut().map(Module::parameters);
+        trees.chain(self.layers.iter_mut().map(Module::parameters))
+    }
+
     fn forward(&self, inputs: &dyn Inputs, rows: &[u32], noise: Option<u32>, batch: &mut Batch) {
         inputs.fill(rows, &mut batch.inputs);
-        batch.traces.resize_with(self.layers.len(), Trace::default);
+        batch.traces.resize_with(self.trees.len() + self.layers.len(), Trace::default);
         let mut values = &batch.inputs;
-        for (index, (layer, trace)) in (0u32..).zip(self.layers.iter().zip(&mut batch.traces)) {
+        for (index, (layer, trace)) in
+            (0u32..).zip(self.modules().into_iter().zip(&mut batch.traces))
+        {
             layer.forward(values, noise.map(|noise| noise.wrapping_add(index << 28)), trace);
             values = &trace.outputs;
         }
@@ -66,7 +108,7 @@ impl Network {
 
     /// Follows [`loss`](Self::loss), and fills each trace's gradient.
     pub(super) fn backward(&self, batch: &mut Batch) {
-        for (index, layer) in self.layers.iter().enumerate().rev() {
+        for (index, layer) in self.modules().into_iter().enumerate().rev() {
             match &mut batch.traces[..=index] {
                 [.., before, trace] => {
                     layer.backward(&before.outputs, trace, Some(&mut before.deltas))
@@ -85,7 +127,7 @@ pub(crate) struct Codes<'a> {
 
 impl Inputs for Codes<'_> {
     fn width(&self) -> usize {
-        self.network.layers.last().map_or(self.inputs.width(), |layer| layer.outputs)
+        self.network.modules().last().map_or(self.inputs.width(), |module| module.width())
     }
 
     fn fill(&self, rows: &[u32], inputs: &mut Vec<f32>) {
@@ -99,7 +141,7 @@ impl Inputs for Codes<'_> {
 mod tests {
     use super::*;
     use crate::sample::random;
-    use scorelet_formats::dense::Activation::{self, Identity, Relu, Sigmoid};
+    use scorelet_formats::dense::Activation::{Identity, Relu, Sigmoid};
 
     struct Waves;
 
@@ -119,9 +161,18 @@ mod tests {
         Layer::new(inputs, outputs, activation, &mut random(1, outputs as u64))
     }
 
+    fn reading(reading: Reading, mut layer: Layer) -> Layer {
+        layer.reading = reading;
+        layer
+    }
+
+    fn of(layers: impl IntoIterator<Item = Layer>) -> Network {
+        Network { trees: Vec::new(), layers: layers.into_iter().collect() }
+    }
+
     fn penalized_loss(network: &Network, goal: Goal, batch: &mut Batch) -> f64 {
         let mut loss = network.loss(&Waves, goal, &ROWS, Some(7), batch) / ROWS.len() as f64;
-        for (layer, trace) in network.layers.iter().zip(&batch.traces) {
+        for (layer, trace) in network.layers.iter().zip(&batch.traces[network.trees.len()..]) {
             if let Some((target, weight)) = layer.sparsity {
                 let divergence = |mean: f32| {
                     target * (target / mean).ln()
@@ -135,21 +186,21 @@ mod tests {
         loss
     }
 
-    fn assert_gradient_matches_finite_differences(layers: Vec<Layer>, goal: Goal) {
+    fn assert_gradient_matches_finite_differences(network: Network, goal: Goal) {
         const STEP: f32 = 2e-3;
-        let (network, mut batch) = (Network { layers }, Batch::default());
+        let mut batch = Batch::default();
         penalized_loss(&network, goal, &mut batch);
         network.backward(&mut batch);
         for (index, trace) in batch.traces.iter().enumerate() {
             for (parameter, &analytic) in trace.gradient.iter().enumerate() {
                 let moved = |step: f32| {
                     let mut network = network.clone();
-                    network.layers[index].parameters[parameter] += step;
+                    network.parameters().nth(index).unwrap()[parameter] += step;
                     penalized_loss(&network, goal, &mut Batch::default())
                 };
                 let numeric = (moved(STEP) - moved(-STEP)) as f32 / (2.0 * STEP);
                 assert!(
-                    (numeric - analytic).abs() < 1e-3,
+                    (numeric - analytic).abs() < 1e-4 + 0.02 * analytic.abs().min(0.04),
                     "layer {index}, parameter {parameter}: {analytic} or {numeric}"
                 );
             }
@@ -163,15 +214,49 @@ mod tests {
             layer
         };
         let hidden = || vec![dropped(layer(3, 5, Relu)), dropped(layer(5, 4, Sigmoid))];
-        let with_head = |logits| hidden().into_iter().chain([layer(4, logits, Identity)]).collect();
+        let with_head = |logits| of(hidden().into_iter().chain([layer(4, logits, Identity)]));
         assert_gradient_matches_finite_differences(
             with_head(1),
             Goal::Classify(&[0, 1, 1, 0, 0, 0, 1, 0]),
         );
-        assert_gradient_matches_finite_differences(
-            with_head(3),
-            Goal::Classify(&[0, 1, 2, 0, 2, 0, 1, 0]),
-        );
+        assert_gradient_matches_finite_differences(with_head(3), THREE_CLASSES);
+    }
+
+    const THREE_CLASSES: Goal = Goal::Classify(&[0, 1, 2, 0, 2, 0, 1, 0]);
+
+    #[test]
+    fn convolution_gradients_match_finite_differences() {
+        let windows =
+            |step, count, layer| reading(Reading::Windows { start: 0, step, count }, layer);
+        let layers = [
+            windows(1, 3, layer(1, 2, Sigmoid)),
+            windows(2, 2, layer(4, 5, Sigmoid)),
+            layer(10, 3, Identity),
+        ];
+        assert_gradient_matches_finite_differences(of(layers), THREE_CLASSES);
+    }
+
+    #[test]
+    fn soft_tree_gradients_match_finite_differences() {
+        let layers = [layer(3, 7, Sigmoid), reading(Reading::Paths, layer(8, 3, Identity))];
+        assert_gradient_matches_finite_differences(of(layers), THREE_CLASSES);
+    }
+
+    #[test]
+    fn oblivious_tree_gradients_match_finite_differences() {
+        let (mut network, mut rows) = (Network::default(), Vec::new());
+        for (trees, depth) in [(2, 3), (17, 2)] {
+            let seen = Codes { network: &network, inputs: &Waves };
+            seen.fill(&ROWS, &mut rows);
+            let mut layer = Oblivious::new(&rows, seen.width(), trees, depth, &mut random(1, 2));
+            layer.dropout = 0.2;
+            network.trees.push(layer);
+        }
+        network.layers.push(reading(
+            Reading::Windows { start: 3, step: 1, count: 1 },
+            layer(19, 3, Identity),
+        ));
+        assert_gradient_matches_finite_differences(network, THREE_CLASSES);
     }
 
     #[test]
@@ -179,7 +264,7 @@ mod tests {
         let mut encoder = layer(3, 4, Sigmoid).with_batch_norm();
         encoder.sparsity = Some((0.05, 0.5));
         assert_gradient_matches_finite_differences(
-            vec![encoder, layer(4, 3, Sigmoid)],
+            of([encoder, layer(4, 3, Sigmoid)]),
             Goal::Rebuild,
         );
     }

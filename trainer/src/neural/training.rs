@@ -29,6 +29,12 @@ pub(crate) struct Schedule {
     pub patience: usize,
 }
 
+impl Default for Schedule {
+    fn default() -> Self {
+        Self { rule: Rule::Adam, epochs: 200, batch: 128, rate: 0.002, decay: 3e-4, patience: 10 }
+    }
+}
+
 impl Schedule {
     /// The places of the rows to train on, and of those that decide when to stop.
     pub fn split(&self, sample: &Sample, job: &Job) -> (Vec<u32>, Vec<u32>) {
@@ -46,6 +52,17 @@ impl Schedule {
     }
 }
 
+/// [`train`] on `sample`'s labels.
+pub(crate) fn classify(
+    network: Network,
+    inputs: &dyn Inputs,
+    schedule: Schedule,
+    sample: &Sample,
+    job: &Job,
+) -> Result<(Network, usize)> {
+    train(network, inputs, Goal::Classify(&sample.labels()), schedule, sample, job, "training")
+}
+
 /// Trains `network` on `inputs`, which are `sample`'s rows. Returns the moving average of its
 /// weights at the best epoch, and that epoch.
 pub(crate) fn train(
@@ -61,9 +78,8 @@ pub(crate) fn train(
     let steps = rows.len().div_ceil(schedule.batch);
     let patience = schedule.patience.max(LEAST_PATIENT_STEPS / steps);
     let mut optimizers: Vec<_> = network
-        .layers
-        .iter()
-        .map(|layer| Optimizer::new(schedule.rule, schedule.rate, layer.parameters.len()))
+        .parameters()
+        .map(|parameters| Optimizer::new(schedule.rule, schedule.rate, parameters.len()))
         .collect();
     let (mut average, mut batch, mut random) =
         (network.clone(), Batch::default(), random(job.seed, 4));
@@ -76,9 +92,8 @@ pub(crate) fn train(
             let rows = &rows[step * rows.len() / steps..(step + 1) * rows.len() / steps];
             network.loss(inputs, goal, rows, Some(random.next_u32()), &mut batch);
             network.backward(&mut batch);
-            let layers = network.layers.iter_mut().zip(&mut average.layers);
-            for ((layer, average), (trace, optimizer)) in
-                layers.zip(batch.traces.iter_mut().zip(&mut optimizers))
+            for (layer, trace) in
+                network.layers.iter_mut().zip(&mut batch.traces[network.trees.len()..])
             {
                 if schedule.decay > 0.0 {
                     trace
@@ -88,7 +103,12 @@ pub(crate) fn train(
                         .for_each(|(gradient, weight)| *gradient += schedule.decay * weight);
                 }
                 layer.track(trace, (((epoch - 1) * steps + step + 1) as f32).recip().max(0.1));
-                optimizer.step(&trace.gradient, &mut layer.parameters, &mut average.parameters);
+            }
+            let modules = network.parameters().zip(average.parameters());
+            for ((parameters, average), (trace, optimizer)) in
+                modules.zip(batch.traces.iter().zip(&mut optimizers))
+            {
+                optimizer.step(&trace.gradient, parameters, average);
             }
         }
         let loss: f64 = checked
@@ -101,14 +121,8 @@ pub(crate) fn train(
             break;
         }
     }
-    let (_, network, epoch) = best;
-    if epoch == 0
-        || !network
-            .layers
-            .iter()
-            .flat_map(|layer| &layer.parameters)
-            .all(|parameter| parameter.is_finite())
-    {
+    let (_, mut network, epoch) = best;
+    if epoch == 0 || !network.parameters().flatten().all(|parameter| parameter.is_finite()) {
         return Err(
             Error::new("training diverged").help("lower the learning rate, as in --set rate=0.001")
         );

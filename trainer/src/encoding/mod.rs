@@ -2,126 +2,30 @@
 //!
 //! The runtime's curve stage turns each field into a position. Learners see the one-hot, ramp and
 //! gap inputs that the position stands for, and their first layer is then folded into a lookup
-//! over positions.
+//! over positions. Where that cannot be done, the spread stage writes the inputs out.
+
+mod affine;
+mod code;
+
+pub(crate) use affine::Affine;
+pub(crate) use code::Numbers;
 
 use crate::distribution::Distribution;
 use crate::draft::{self, Draft};
+use crate::error::Result;
+use crate::linear::check_width;
 use crate::sample::{Data, Sample};
-use crate::schema::{Field, MIN_ROWS};
-use scorelet_formats::dense::{self, Activation, Curve, Dense, Lookup};
+use crate::schema::Field;
+use code::{Basis, Code};
+use scorelet_formats::dense::{Curve, Lookup, Spread};
 use scorelet_formats::{Range, Stage};
-
-/// How a number reaches the model.
-#[derive(Clone, Copy, PartialEq, Eq)]
-pub(crate) enum Numbers {
-    /// Scaled to [0, 1].
-    MinMax,
-    /// As its rank, in [0, 1].
-    Quantile,
-    /// As a ramp from 0 to 1 between each pair of neighbouring quantiles.
-    Piecewise,
-}
-
-impl Numbers {
-    pub const NAMES: [(&'static str, Self); 3] =
-        [("minmax", Self::MinMax), ("quantile", Self::Quantile), ("piecewise", Self::Piecewise)];
-}
-
-/// A fully connected layer, as a learner hands it over.
-#[derive(Clone)]
-pub(crate) struct Affine {
-    /// A row for each input.
-    pub weights: Vec<f32>,
-    pub bias: Vec<f32>,
-    pub activation: Activation,
-}
-
-enum Basis {
-    Ramps(usize),
-    /// The share of each category, "other" last, where "other" had too few rows to learn from.
-    OneHot {
-        levels: usize,
-        unseen: Option<Vec<f32>>,
-    },
-}
-
-struct Code {
-    knots: Vec<f32>,
-    /// How far the position rises over each segment.
-    rise: f32,
-    basis: Basis,
-    flags_gaps: bool,
-    /// The typical value's position.
-    typical: f32,
-}
-
-impl Code {
-    fn new(field: &Field, distribution: &Distribution, numbers: Numbers) -> Self {
-        let (knots, rise, basis) = match &field.categories {
-            Some(categories) => {
-                let other = categories.names.len().max(1);
-                let shares =
-                    || (0..=other).map(|index| distribution.frequency(index as f32).0).collect();
-                let unseen = (distribution.frequency(other as f32).1 < MIN_ROWS).then(shares);
-                (vec![0.0, other as f32], other as f32, Basis::OneHot { levels: other + 1, unseen })
-            }
-            None => {
-                let knots = distribution.knots(match numbers {
-                    Numbers::MinMax => 1,
-                    Numbers::Quantile => 16,
-                    Numbers::Piecewise => 8,
-                });
-                let segments = (knots.len() - 1).max(1);
-                let ramps = if numbers == Numbers::Quantile { 1 } else { segments };
-                (knots, ramps as f32 / segments as f32, Basis::Ramps(ramps))
-            }
-        };
-        Self { knots, rise, basis, flags_gaps: field.expects_gaps, typical: 0.0 }
-    }
-
-    /// The position of the largest value. That of a flagged gap is one more.
-    fn last_position(&self) -> usize {
-        match self.basis {
-            Basis::Ramps(ramps) => ramps,
-            Basis::OneHot { levels, .. } => levels - 1,
-        }
-    }
-
-    fn inputs(&self) -> usize {
-        self.last_position()
-            + usize::from(matches!(self.basis, Basis::OneHot { .. }))
-            + usize::from(self.flags_gaps)
-    }
-
-    #[inline(always)]
-    fn expand(&self, position: f32, inputs: &mut [f32]) {
-        let is_gap = position > self.last_position() as f32 + 0.5;
-        match &self.basis {
-            Basis::Ramps(_) => {
-                let position = if is_gap { self.typical } else { position };
-                for (ramp, input) in (0u16..).zip(inputs.iter_mut()) {
-                    *input = (position - f32::from(ramp)).clamp(0.0, 1.0);
-                }
-            }
-            Basis::OneHot { levels, unseen } => {
-                inputs.fill(0.0);
-                match unseen {
-                    Some(shares) if position as usize + 1 == *levels => {
-                        inputs[..*levels].copy_from_slice(shares)
-                    }
-                    _ => inputs[position as usize] = 1.0,
-                }
-            }
-        }
-        if let (true, Some(flag)) = (self.flags_gaps, inputs.last_mut()) {
-            *flag = f32::from(is_gap);
-        }
-    }
-}
 
 /// How each field is encoded, fitted on training rows.
 pub(crate) struct Encoding {
     codes: Vec<Code>,
+    numbers: Numbers,
+    /// The value of an indicator that is on.
+    indicator: f32,
 }
 
 /// Rows of inputs, made as they are asked for.
@@ -159,6 +63,12 @@ impl Inputs for Encoded<'_> {
                 );
             }
         }
+        if let Some(factors) = self.encoding.factors() {
+            inputs
+                .iter_mut()
+                .zip(factors.iter().cycle())
+                .for_each(|(input, factor)| *input *= factor);
+        }
     }
 }
 
@@ -168,6 +78,8 @@ impl Encoding {
         let pairs = || fields.iter().zip(&distributions);
         let mut encoding = Self {
             codes: pairs().map(|(field, values)| Code::new(field, values, numbers)).collect(),
+            numbers,
+            indicator: 1.0,
         };
         let values = pairs()
             .map(
@@ -184,6 +96,17 @@ impl Encoding {
             .zip(positions)
             .for_each(|(code, position)| code.typical = position);
         encoding
+    }
+
+    /// The encoding, if it is narrow enough for a model to hold all of a row's inputs at once.
+    pub fn for_spreading(self) -> Result<Self> {
+        check_width(self.width()).map(|()| self)
+    }
+
+    /// The encoding with indicators at half height, unless numbers are raw. At full height, one
+    /// category would count for more in a distance than a dozen numbers.
+    pub fn for_distances(self) -> Self {
+        Self { indicator: if self.numbers == Numbers::Raw { 1.0 } else { 0.5 }, ..self }
     }
 
     pub fn encode(&self, sample: &Sample) -> Encoded<'_> {
@@ -215,7 +138,17 @@ impl Encoding {
         self.codes.iter().all(|code| matches!(code.basis, Basis::Ramps(1)) && !code.flags_gaps)
     }
 
+    /// What the inputs are multiplied by, unless it is 1 for all.
+    fn factors(&self) -> Option<Vec<f32>> {
+        let of_code = |code| Code::factors(code, self.numbers == Numbers::Raw, self.indicator);
+        let factors = || self.codes.iter().flat_map(of_code);
+        factors().any(|factor| factor != 1.0).then(|| factors().collect())
+    }
+
     fn lower_curve(&self, draft: &mut Draft) -> Range {
+        if self.numbers == Numbers::Given {
+            return draft.fields();
+        }
         let gap = |code: &Code| {
             if code.flags_gaps { code.last_position() as f32 + 1.0 } else { code.typical }
         };
@@ -238,23 +171,43 @@ impl Encoding {
         draft.stage(Stage::Curve(stage), self.codes.len())
     }
 
-    /// Adds the encoding and the layers that follow it. With `narrow`, weights take a byte each.
-    pub fn lower(&self, layers: &[Affine], narrow: bool, draft: &mut Draft) -> Range {
+    /// Adds the stages that write the inputs out.
+    pub fn spread(&self, draft: &mut Draft) -> Range {
         let mut input = self.lower_curve(draft);
-        for (index, layer) in layers.iter().enumerate() {
-            let stage = if index > 0 || self.is_plain() {
-                Stage::Dense(Dense { input, layer: lower_layer(layer, narrow, draft) })
-            } else {
-                let (rows, folded) = self.fold(layer);
-                Stage::Lookup(Lookup {
-                    input,
-                    rows: draft.array(&rows),
-                    layer: lower_layer(&folded, narrow, draft),
-                })
+        if !self.is_plain() {
+            let (bases, specials): (Vec<_>, Vec<_>) = self.codes.iter().map(Code::spread).unzip();
+            let stage = Spread {
+                input,
+                bases: draft.array(&bases),
+                specials: draft.array(&specials.concat()),
             };
-            input = draft.stage(stage, layer.bias.len());
+            input = draft.stage(Stage::Spread(stage), self.width());
+        }
+        if let Some(factors) = self.factors() {
+            // One segment from 0 to 1, with the factor as its slope.
+            let (zeros, ones) = (vec![0.0; 2 * factors.len()], vec![1.0; factors.len()]);
+            let stage = Curve { input, table: draft.aligned(&[zeros, factors, ones].concat()) };
+            input = draft.stage(Stage::Curve(stage), self.width());
         }
         input
+    }
+
+    /// The bytes of those stages.
+    pub fn spread_bytes(&self, fields: &[Field]) -> usize {
+        let mut draft = Draft::of_fields(fields);
+        let before = draft.size();
+        self.spread(&mut draft);
+        draft.size() - before
+    }
+
+    /// Adds the encoding and the layer that follows it. With `narrow`, weights take a byte each.
+    pub fn lower(&self, layer: &Affine, narrow: bool, draft: &mut Draft) -> Range {
+        if self.is_plain() || self.factors().is_some() {
+            return layer.lower(self.spread(draft), narrow, draft);
+        }
+        let (input, (rows, folded)) = (self.lower_curve(draft), self.fold(layer));
+        let stage = Lookup { input, rows: draft.array(&rows), layer: folded.store(narrow, draft) };
+        draft.stage(Stage::Lookup(stage), layer.bias.len())
     }
 
     /// The same layer with a row for each whole position, and each field's number of rows.
@@ -287,38 +240,60 @@ impl Encoding {
     }
 }
 
-fn lower_layer(layer: &Affine, narrow: bool, draft: &mut Draft) -> dense::Layer {
-    let width = layer.bias.len();
-    let mut scale = Vec::new();
-    let weights = if narrow {
-        let largest = |output| {
-            layer
-                .weights
-                .iter()
-                .skip(output)
-                .step_by(width)
-                .fold(1e-20f32, |most, weight| most.max(weight.abs()))
+#[cfg(test)]
+mod tests {
+    use super::*;
+    use crate::schema::Categories;
+
+    #[test]
+    fn the_spread_stage_writes_the_inputs_that_learners_see() {
+        let category = |expects_gaps| Field {
+            expects_gaps,
+            categories: Some(Categories {
+                names: vec!["a".into(), "b".into()],
+                aliases: Vec::new(),
+            }),
+            ..Field::default()
         };
-        scale = (0..width).map(|output| largest(output) / 127.0).collect();
-        let bytes = layer
-            .weights
-            .iter()
-            .zip(scale.iter().cycle())
-            .map(|(weight, scale)| (weight / scale).round() as i8 as u8);
-        draft.array(&bytes.collect::<Vec<_>>())
-    } else {
-        // Weights that decayed to almost nothing would make subnormal products, which many processors take slowly.
-        let flushed: Vec<f32> = layer
-            .weights
-            .iter()
-            .map(|&weight| if weight.abs() < 1e-15 { 0.0 } else { weight })
-            .collect();
-        draft.aligned(bytemuck::cast_slice(&flushed))
-    };
-    dense::Layer {
-        weights,
-        scale: draft.array(&scale),
-        bias: draft.array(&layer.bias),
-        activation: layer.activation as u32,
+        let fields = vec![
+            Field::default(),
+            Field { expects_gaps: true, ..Field::default() },
+            category(false),
+            category(true),
+        ];
+        let row = |row: u16| {
+            let or_gap = |value: u16| if row.is_multiple_of(7) { f32::NAN } else { value.into() };
+            // Only one row has a category that is not stored.
+            [
+                f32::from(row * row),
+                or_gap(row % 23),
+                if row == 9 { 2.0 } else { or_gap(row % 2) },
+                or_gap(row % 3),
+            ]
+        };
+        let data = Data {
+            fields,
+            values: (0..200).flat_map(row).collect(),
+            labels: vec![0; 200],
+            classes: 1,
+        };
+        let sample = Sample::all(&data);
+        for (name, numbers) in Numbers::NAMES_WITH_RAW {
+            let (encoding, mut seen) =
+                (Encoding::fit(&sample, numbers).for_distances(), Vec::new());
+            encoding.encode(&sample).fill(&sample.rows, &mut seen);
+            let mut draft = Draft::of_fields(&data.fields);
+            let width = encoding.spread(&mut draft).len as usize;
+            let written =
+                sample.through(&draft::open(&draft.into_pipeline()), width, |block| block.floats);
+            assert_eq!(written.len(), seen.len());
+            assert!(
+                written.iter().zip(&seen).all(|(a, b)| (a - b).abs() <= 1e-5 * (1.0 + b)),
+                "{name}"
+            );
+            if numbers == Numbers::Raw {
+                assert!((seen[101 * width] - seen[100 * width] - 201.0).abs() < 0.01);
+            }
+        }
     }
 }
