@@ -89,7 +89,7 @@ typedef struct scorelet_assessment {
  */
 typedef struct scorelet_info {
     /**
-     * The length of a row.
+     * The length of a row, or 0 for a model of documents.
      */
     size_t field_count;
     /**
@@ -147,6 +147,34 @@ typedef struct scorelet_field {
 } scorelet_field;
 
 /**
+ * A document being read. It needs its workspace, and the model's bytes, until it is finished.
+ */
+typedef struct scorelet_document {
+    /**
+     * Private.
+     */
+    uint64_t opaque[40];
+} scorelet_document;
+
+/**
+ * How much of a document the model knew.
+ */
+typedef struct scorelet_known {
+    /**
+     * How many different terms, stop words aside.
+     */
+    uint32_t terms;
+    /**
+     * The share of the words, stop words included.
+     */
+    float share;
+    /**
+     * 1 if that is too little for any class. The probabilities then mean little.
+     */
+    uint32_t is_other;
+} scorelet_known;
+
+/**
  * The call succeeded.
  */
 #define SCORELET_OK 0
@@ -167,7 +195,7 @@ typedef struct scorelet_field {
 #define SCORELET_SMALL_WORKSPACE 3
 
 /**
- * The model has not been opened.
+ * The model has not been opened, or the document has not been begun.
  */
 #define SCORELET_NOT_OPEN 4
 
@@ -393,6 +421,37 @@ scorelet_status scorelet_get_category(const struct scorelet_model *model,
 scorelet_status scorelet_get_class(const struct scorelet_model *model,
                                    size_t index,
                                    struct scorelet_text *label);
+
+/**
+ * Starts a document, for a model whose `field_count` is 0.
+ */
+scorelet_status scorelet_begin_document(const struct scorelet_model *model,
+                                        void *workspace,
+                                        size_t workspace_len,
+                                        struct scorelet_document *document);
+
+/**
+ * Reads more of the text, as plain UTF-8. A chunk may end inside a word or a character, and bytes
+ * that are not UTF-8 count as spaces.
+ */
+scorelet_status scorelet_feed_text(struct scorelet_document *document,
+                                   const char *text,
+                                   size_t text_len);
+
+/**
+ * The same for the title, which may come before or after the text.
+ */
+scorelet_status scorelet_feed_title(struct scorelet_document *document,
+                                    const char *text,
+                                    size_t text_len);
+
+/**
+ * Ends the document, and writes `class_count` probabilities and how much of it was known.
+ */
+scorelet_status scorelet_finish_document(struct scorelet_document *document,
+                                         float *probabilities,
+                                         size_t probabilities_len,
+                                         struct scorelet_known *known);
 
 /**
  * Checks all of a model file and opens it. A signature is allowed but not verified.

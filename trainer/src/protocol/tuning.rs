@@ -156,7 +156,7 @@ pub(crate) fn tune(
     let given = &options.learner;
     let mut space = space(given);
     space.retain(|(key, _)| {
-        !given.has_set(key) && !(options.preparation.min_max && *key == "numbers")
+        !(given.has_set(key) || options.preparation.min_max && *key == "numbers")
     });
     if space.is_empty() || folds == 0 {
         let cause =
