@@ -20,7 +20,7 @@ BOOST = "boost trees=100 leaves=31 min-leaf=20 rate=0.1 features=1 bins=255 pena
 
 
 def ours(table: Table, model: str, scale: float = 1e3) -> Timer:
-    return lambda: scale * float(train(table, model)["seconds"])
+    return lambda: scale * float(train(table, f"{model} --calibration=none")["seconds"])
 
 
 def net(table: Table) -> None:

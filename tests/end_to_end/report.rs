@@ -35,7 +35,7 @@ fn each_report_has_its_sections_and_the_figures_that_were_printed() {
         );
         assert!(
             page.contains("logistic challenger")
-                && ["<script", "<img", "<b>", "<i>", "http", "NaN"]
+                && ["<script", "<img", "<b>", "<i>", "://", "NaN"]
                     .iter()
                     .all(|text| !page.contains(text))
         );

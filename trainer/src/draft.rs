@@ -1,6 +1,6 @@
 //! A model file being written. Its size is exact at every step, which the size budget relies on.
 
-use crate::schema::Field;
+use crate::schema::{Field, Fill};
 use bytemuck::{Pod, Zeroable};
 use scorelet_formats::text::TermBag;
 use scorelet_formats::trees::OVERREAD;
@@ -59,7 +59,7 @@ impl Draft {
             });
             records.push(formats::Field {
                 name: &field.name,
-                expects_gaps: field.expects_gaps,
+                expects_gaps: field.expects_gaps || field.fill != Fill::Learned,
                 categories,
             });
         }

@@ -18,6 +18,7 @@ const FEW_CATEGORIES: usize = 10;
 #[derive(Clone, Default)]
 pub(crate) struct Field {
     pub name: String,
+    /// Whether the model learns what a gap means.
     pub expects_gaps: bool,
     /// `None` for a number.
     pub categories: Option<Categories>,
@@ -37,12 +38,6 @@ pub(crate) enum Fill {
     /// About the median, or the mode.
     Typical,
     Mean(f32),
-}
-
-impl Field {
-    pub fn learns_gaps(&self) -> bool {
-        self.expects_gaps && self.fill == Fill::Learned
-    }
 }
 
 /// Both lists are in the order that the runtime searches.

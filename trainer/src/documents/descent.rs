@@ -1,9 +1,9 @@
 //! Backpropagation one document at a time, with momentum and a falling rate (Tawdar, Bewoor and
 //! Patil, 2017). With no hidden layer it is logistic regression.
 
-use super::plan::{Plan, knob};
+use super::plan::Plan;
 use super::sparse::Sparse;
-use super::vocabulary::Examples;
+use super::vocabulary::{Entry, Examples};
 use crate::encoding::Affine;
 use crate::loss::cross_entropy_by_logit;
 use crate::sample::Random;
@@ -60,22 +60,18 @@ fn backward(
     loss
 }
 
-/// The layers with random weights. The first one's are kept apart.
+/// The layers with random weights. The first one's are kept apart, and start at 0.
 fn start(plan: &Plan, logits: usize, random: &mut Random) -> Vec<Affine> {
     let mut inputs = 0;
     let layer = |(&outputs, activation): (&usize, Activation)| {
-        let bound = knob("INIT", 1.0)
-            * (6.0 / (inputs + outputs) as f32).sqrt()
+        let bound = (6.0 / (inputs + outputs) as f32).sqrt()
             * if plan.activation == Activation::Sigmoid { 4.0 } else { 1.0 };
         let weights = (0..std::mem::replace(&mut inputs, outputs) * outputs)
             .map(|_| random.random_range(-bound..bound))
             .collect();
         Affine {
             weights,
-            bias: vec![
-                if activation == Activation::Relu { knob("BIAS", 0.1) } else { 0.0 };
-                outputs
-            ],
+            bias: vec![if activation == Activation::Relu { 0.1 } else { 0.0 }; outputs],
             activation,
         }
     };
@@ -89,20 +85,21 @@ fn start(plan: &Plan, logits: usize, random: &mut Random) -> Vec<Affine> {
 
 pub(super) fn fit(
     examples: &Examples,
-    entries: usize,
+    entries: &[Entry],
     logits: usize,
     plan: &Plan,
     random: &mut Random,
 ) -> Vec<Affine> {
     let mut layers = start(plan, logits, random);
     let mut values: Vec<Vec<f32>> = layers.iter().map(|layer| layer.bias.clone()).collect();
-    let mut first = Sparse::new(entries, values[0].len(), || 0.0);
-    let mut velocity = (plan.momentum > 0.0).then(|| Sparse::new(entries, values[0].len(), || 0.0));
+    let zeros = || Sparse::zeros(entries.len(), layers[0].bias.len());
+    let mut first =
+        if plan.hidden.is_empty() { Sparse::of_logits(entries, logits) } else { zeros() };
+    let mut velocity = (plan.momentum > 0.0).then(zeros);
     let mut velocities: Vec<Vec<f32>> =
         layers.iter().map(|layer| vec![0.0; layer.weights.len() + layer.bias.len()]).collect();
     let (mut order, mut kept): (Vec<usize>, _) = ((0..examples.rows.len()).collect(), Vec::new());
-    let (epochs, dense_rate) =
-        (plan.epochs.max(LEAST_STEPS / order.len()), knob("DENSE", DENSE_RATE));
+    let epochs = plan.epochs.max(LEAST_STEPS / order.len());
     let (cutoff, boost) = ((plan.dropout * u32::MAX as f32) as u32, (1.0 - plan.dropout).recip());
     for epoch in 0..epochs {
         order.shuffle(random);
@@ -138,7 +135,7 @@ pub(super) fn fit(
                                     row.iter_mut().zip(velocities).zip(deltas)
                                 {
                                     *velocity = plan.momentum * *velocity
-                                        + dense_rate * rate * input * delta;
+                                        + DENSE_RATE * rate * input * delta;
                                     *weight += *velocity;
                                 }
                             }

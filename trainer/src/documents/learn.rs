@@ -125,7 +125,7 @@ impl Course<'_> {
             Some(_) => pseudo_documents(&vocabulary, self.seed),
             None => vocabulary.examples(&self.corpus, places, labels),
         };
-        let (entries, random) = (vocabulary.entries.len(), &mut random(self.seed, 11));
+        let (entries, random) = (&vocabulary.entries, &mut random(self.seed, 11));
         let layers = match plan.name {
             "svm" => vec![svm::fit(&examples, entries, self.logits(), plan.cost, random)],
             _ => descent::fit(&examples, entries, self.logits(), plan, random),

@@ -1,7 +1,6 @@
 //! What a model remembers of its documents, and pseudo-documents drawn from that to learn again on.
 
 use super::corpus::{Corpus, Kind};
-use super::plan::knob;
 use super::vocabulary::{Entry, Examples, Vocabulary};
 use crate::sample::{Random, random};
 use crate::schema::MIN_ROWS;
@@ -10,6 +9,7 @@ use rand::prelude::*;
 use rayon::prelude::*;
 use rustc_hash::{FxHashMap, FxHashSet};
 use scorelet_formats::Directory;
+use scorelet_formats::dense::Activation;
 use scorelet_runtime::Model;
 
 /// The ratio of two neighbouring stored shares, as a power of two.
@@ -46,11 +46,25 @@ impl<'a> Memory<'a> {
             .iter()
             .zip(bag.documents.read(file)?)
             .for_each(|(&class, count)| documents[class] = count.get() as f32);
-        let mut entries = Vec::new();
+        let (matrix, scales, mut entries) =
+            (bag.layer.weights.bytes(file)?, bag.layer.scale.read(file)?, Vec::new());
         for (term, (hash, &weight)) in
             bag.terms.keys.read(file)?.iter().zip(bag.weights.bytes(file)?).enumerate()
         {
-            let mut entry = Entry { hash: hash.get(), weight, documents: vec![0.0; classes.len()] };
+            let mut entry = Entry {
+                hash: hash.get(),
+                weight,
+                documents: vec![0.0; classes.len()],
+                earlier: vec![0.0; classes.len()],
+            };
+            let row = matrix[term * scales.len()..]
+                .iter()
+                .zip(scales)
+                .map(|(&weight, scale)| f32::from(weight as i8) * scale.get());
+            let row: Vec<f32> =
+                row.filter(|_| bag.layer.activation() == Some(Activation::Identity)).collect();
+            let row = if let [logit] = row[..] { vec![-logit, logit] } else { row };
+            places.iter().zip(row).for_each(|(&class, weight)| entry.earlier[class] = weight);
             for (at, &class) in (term * places.len()..).zip(&places) {
                 let code = shares[at / 2] >> (at % 2 * 4) & 15;
                 entry.documents[class] = f32::from(code > 0)
@@ -106,9 +120,11 @@ impl<'a> Memory<'a> {
             .filter(|entry| entry.weight > 0 && !places.contains_key(&entry.hash))
         {
             // The old documents may have had the term too, only too seldom for it to be stored.
-            entry.documents.iter_mut().zip(&merged.documents).for_each(|(count, documents)| {
-                *count += knob("FLOOR", 0.5) * MIN_ROWS as f32 * documents / old
-            });
+            entry
+                .documents
+                .iter_mut()
+                .zip(&merged.documents)
+                .for_each(|(count, documents)| *count += 0.5 * MIN_ROWS as f32 * documents / old);
             entry.weigh(kinds[&entry.hash], old + labels.len() as f32);
             merged.entries.push(entry);
         }
@@ -133,7 +149,7 @@ pub(super) fn pseudo_documents(vocabulary: &Vocabulary, seed: u64) -> Examples {
             .filter(|term| term.1 > 0.0)
             .collect();
         let draw = |_| {
-            let length = random.random_range(knob("SHORT", 0.1)..1.0);
+            let length = random.random_range(0.02..1.0);
             let count = |&(entry, share): &(u32, f32)| {
                 let depth = random.random::<f32>() / (share * length);
                 (depth < 1.0)
@@ -141,7 +157,7 @@ pub(super) fn pseudo_documents(vocabulary: &Vocabulary, seed: u64) -> Examples {
             };
             (Vocabulary::vector(&weights, shares.iter().filter_map(count)), class as u16)
         };
-        (0..(knob("DRAWN", DRAWN as f32) * documents / total).ceil().max(20.0) as usize)
+        (0..(DRAWN as f32 * documents / total).ceil().max(20.0) as usize)
             .map(draw)
             .collect::<Vec<_>>()
     };

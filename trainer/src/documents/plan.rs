@@ -22,10 +22,6 @@ pub(crate) struct Plan {
     pub(super) dropout: f32,
 }
 
-pub(super) fn knob(name: &str, default: f32) -> f32 {
-    std::env::var(name).map_or(default, |value| value.parse().unwrap())
-}
-
 impl Plan {
     /// The learners that take documents.
     pub const NAMES: [&'static str; 4] = ["auto", "svm", "logistic", "mlp"];
@@ -35,19 +31,19 @@ impl Plan {
             return Err(Error::new(format!("{name} does not take documents"))
                 .help("use auto, svm, logistic or mlp"));
         }
-        let (hidden, rate) = if name == "mlp" { (vec![16], 0.5) } else { (Vec::new(), 4.0) };
+        let (hidden, rate) = if name == "mlp" { (vec![16], 0.3) } else { (Vec::new(), 2.0) };
         Ok(Self {
             name,
             stop_words: None,
             pairs: true,
-            cost: 1.0,
+            cost: 3.0,
             hidden,
             activation: Activation::Relu,
             epochs: 15,
             rate,
             fall: 1.0,
             momentum: 0.0,
-            dropout: 0.3,
+            dropout: 0.2,
         })
     }
 

@@ -1,5 +1,6 @@
 //! A layer over a vocabulary, of which each document touches only a few rows.
 
+use super::vocabulary::Entry;
 use crate::encoding::Affine;
 use scorelet_formats::dense::Activation;
 
@@ -11,9 +12,18 @@ pub(super) struct Sparse {
 }
 
 impl Sparse {
-    pub fn new(entries: usize, outputs: usize, mut start: impl FnMut() -> f32) -> Self {
-        let run = |_| (0..entries).map(|_| std::array::from_fn(|_| start())).collect();
-        Self { runs: (0..outputs.div_ceil(LANES)).map(run).collect() }
+    pub fn zeros(entries: usize, outputs: usize) -> Self {
+        Self { runs: vec![vec![[0.0; LANES]; entries]; outputs.div_ceil(LANES)] }
+    }
+
+    /// A logit for each class, or one for two, starting from any earlier model's weights.
+    pub fn of_logits(entries: &[Entry], logits: usize) -> Self {
+        let mut sparse = Self::zeros(entries.len(), logits);
+        for (place, entry) in (0..).zip(entries) {
+            sparse
+                .add(&[(place, 1.0)], &entry.earlier[entry.earlier.len().saturating_sub(logits)..]);
+        }
+        sparse
     }
 
     /// Adds the document's weighted rows to `outputs`.

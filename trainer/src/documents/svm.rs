@@ -2,7 +2,7 @@
 //! descent (Hsieh and others, 2008). All classes share each pass over the documents.
 
 use super::sparse::Sparse;
-use super::vocabulary::Examples;
+use super::vocabulary::{Entry, Examples};
 use crate::encoding::Affine;
 use crate::sample::Random;
 use crate::vectorized;
@@ -17,12 +17,12 @@ const BIAS_INPUT: f32 = 0.1;
 
 pub(super) fn fit(
     examples: &Examples,
-    entries: usize,
+    entries: &[Entry],
     logits: usize,
     cost: f32,
     random: &mut Random,
 ) -> Affine {
-    let (mut weights, mut bias) = (Sparse::new(entries, logits, || 0.0), vec![0.0; logits]);
+    let (mut weights, mut bias) = (Sparse::of_logits(entries, logits), vec![0.0; logits]);
     let (mut duals, mut order) =
         (vec![0.0; examples.rows.len() * logits], (0..examples.rows.len()).collect::<Vec<_>>());
     let (slack, first_class, mut steps) = (0.5 / cost, u16::from(logits == 1), bias.clone());

@@ -1,7 +1,7 @@
 //! Which terms a model keeps, how much each weighs, and the documents in those terms.
 
 use super::corpus::{Corpus, Count, Kind};
-use super::plan::{Plan, knob};
+use super::plan::Plan;
 use crate::schema::MIN_ROWS;
 use rustc_hash::FxHashSet;
 use scorelet_formats::text::FREQUENCY_FACTORS;
@@ -18,6 +18,8 @@ pub(super) struct Entry {
     pub weight: u8,
     /// How many of each class's documents have it.
     pub documents: Vec<f32>,
+    /// Its weight for each class in an earlier linear model, if there was one.
+    pub earlier: Vec<f32>,
 }
 
 #[derive(Clone)]
@@ -37,13 +39,7 @@ pub(super) struct Examples {
 impl Entry {
     /// Sets the weight for a collection of `total` documents.
     pub fn weigh(&mut self, kind: Kind, total: f32) {
-        let factor = if kind == Kind::Title {
-            knob("TITLE", TITLE_FACTOR)
-        } else if kind == Kind::Pair {
-            knob("PAIR", 1.0)
-        } else {
-            1.0
-        };
+        let factor = if kind == Kind::Title { TITLE_FACTOR } else { 1.0 };
         self.weight =
             (WEIGHT_UNIT * factor * (1.0 + (total / self.documents.iter().sum::<f32>()).ln()))
                 .round() as u8;
@@ -98,7 +94,12 @@ impl Vocabulary {
         for (term, counts) in
             terms.into_iter().filter(|(term, _)| plan.pairs || term.kind != Kind::Pair)
         {
-            let mut entry = Entry { hash: term.hash, weight: 0, documents: counts.to_vec() };
+            let mut entry = Entry {
+                hash: term.hash,
+                weight: 0,
+                documents: counts.to_vec(),
+                earlier: Vec::new(),
+            };
             if !term.stems.iter().any(|stem| stopped.contains(stem)) {
                 entry.weigh(term.kind, places.len() as f32);
             }

@@ -7,9 +7,8 @@ use crate::decisions::calibration::Calibration;
 use crate::draft::{self, Draft};
 use crate::encoding::Affine;
 use crate::finish::{fill, seal};
-use scorelet_formats::dense::{self, Dense};
+use scorelet_formats::Directory;
 use scorelet_formats::text::{Index, MAX_TERMS, TermBag};
-use scorelet_formats::{Directory, Stage};
 use scorelet_runtime::Model;
 use std::collections::BTreeMap;
 
@@ -52,40 +51,6 @@ fn index(keys: &[u32], draft: &mut Draft) -> Index {
         .map(|bucket| keys.partition_point(|&key| (u64::from(key) * buckets) >> 32 < bucket) as u16)
         .collect();
     Index { keys: draft.overread(keys), starts: draft.array(&starts) }
-}
-
-fn lower_layer(layer: &Affine, narrow: bool, draft: &mut Draft) -> dense::Layer {
-    let width = layer.bias.len();
-    let mut scale = Vec::new();
-    let weights = if narrow {
-        scale = (0..width)
-            .map(|output| {
-                layer
-                    .weights
-                    .iter()
-                    .skip(output)
-                    .step_by(width)
-                    .fold(1e-20f32, |most, weight| most.max(weight.abs()))
-                    / 127.0
-            })
-            .collect();
-        draft.array(
-            &layer
-                .weights
-                .iter()
-                .zip(scale.iter().cycle())
-                .map(|(weight, scale)| (weight / scale).round() as i8 as u8)
-                .collect::<Vec<_>>(),
-        )
-    } else {
-        draft.aligned(bytemuck::cast_slice(&layer.weights))
-    };
-    dense::Layer {
-        weights,
-        scale: draft.array(&scale),
-        bias: draft.array(&layer.bias),
-        activation: layer.activation as u32,
-    }
 }
 
 impl Learned {
@@ -154,7 +119,7 @@ impl Learned {
             })
             .collect();
         let bag = TermBag {
-            layer: lower_layer(&self.layers[0], true, &mut draft),
+            layer: self.layers[0].store(true, &mut draft),
             words: index(&words.keys().copied().collect::<Vec<_>>(), &mut draft),
             stems: draft.array(&words.into_values().collect::<Vec<_>>()),
             terms: index(&entries.iter().map(|entry| entry.hash).collect::<Vec<_>>(), &mut draft),
@@ -171,11 +136,10 @@ impl Learned {
                     .collect::<Vec<_>>(),
             ),
         };
-        let mut input = draft.start_from_documents(bag);
-        for layer in &self.layers[1..] {
-            let stage = Dense { input, layer: lower_layer(layer, false, &mut draft) };
-            input = draft.stage(Stage::Dense(stage), layer.bias.len());
-        }
+        let first = draft.start_from_documents(bag);
+        let input = self.layers[1..]
+            .iter()
+            .fold(first, |input, layer| layer.lower(input, false, &mut draft));
         let logits = calibration.lower(input, &mut draft);
         let mut file = draft.end(logits).into_pipeline();
         let workspace_bytes = draft::open(&file).workspace_bytes();

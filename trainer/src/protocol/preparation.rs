@@ -128,6 +128,10 @@ fn fill_gaps(data: &mut Data, training: &[u32]) {
             .iter()
             .map(|&row| f64::from(data.values[row as usize * width + index]))
             .filter(|value| value.is_finite());
+        if values.clone().count() == training.len() {
+            continue;
+        }
+        field.expects_gaps = false;
         let moment = |centre: f64, power| {
             values.clone().map(|value| (value - centre).powi(power)).sum::<f64>()
                 / values.clone().count() as f64
