@@ -14,7 +14,7 @@ use clap::Parser;
 use std::io::Write;
 use std::process::ExitCode;
 
-/// Train a compact model on a table, then score it anywhere with the same bits.
+/// Train a compact model on a table or on documents, then score it anywhere with the same bits.
 #[derive(Parser)]
 #[command(version, after_help = "Start with `scorelet demo`.")]
 struct Arguments {

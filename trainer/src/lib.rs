@@ -1,7 +1,7 @@
-//! Trains a Scorelet model on a table.
+//! Trains a Scorelet model on a table or on documents.
 //!
 //! Read a [`Table`], [`train`] on it, and score the file with `scorelet_runtime`, or through
-//! [`predict`] and [`evaluate`].
+//! [`predict`] and [`evaluate`]. For documents, read a [`Dataset`] and see [`train_documents`].
 //!
 //! ```
 //! use scorelet_trainer::{Learner, Options, Source, Table, TableOptions, train};

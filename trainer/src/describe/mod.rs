@@ -131,10 +131,9 @@ pub fn describe(file: &[u8]) -> Result<Description, OpenError> {
                     .map_while(|index| field.category(index))
                     .map(str::to_owned)
                     .collect(),
-                typical: field.usual().map(|usual| {
-                    field
-                        .category(usual.typical as usize)
-                        .map_or(usual.typical.to_string(), str::to_owned)
+                typical: field.usual().map(|usual| match field.category_count() {
+                    Some(_) => field.category(usual.typical as usize).unwrap_or("(other)").into(),
+                    None => usual.typical.to_string(),
                 }),
                 range: field
                     .usual()

@@ -7,6 +7,8 @@ use scorelet_runtime::text::{Digits, Tokenizer, pair_term, stem_term, title_term
 
 /// Only the commonest terms are counted by class, which bounds the memory.
 const MOST_COUNTS: usize = 1 << 24;
+/// Past this many terms, a new pair is too rare to be worth its memory.
+const MOST_TERMS: usize = 1 << 23;
 
 #[derive(Clone, Copy, PartialEq, Eq)]
 pub(super) enum Kind {
@@ -84,11 +86,12 @@ impl Reader {
                     usize::from(std::mem::replace(&mut word.last_seen, number) != number);
                 let stem = word.stem;
                 found.push(word.term);
-                found.extend(
-                    previous
-                        .replace(stem)
-                        .map(|first| self.place(pair_term(first, stem), Kind::Pair, [first, stem])),
-                );
+                if let Some(first) = previous.replace(stem)
+                    && (self.terms.len() < MOST_TERMS
+                        || self.places.contains_key(&pair_term(first, stem)))
+                {
+                    found.push(self.place(pair_term(first, stem), Kind::Pair, [first, stem]));
+                }
                 found
                     .extend(is_title.then(|| self.place(title_term(stem), Kind::Title, [stem; 2])));
             });
