@@ -3,8 +3,8 @@
 
 int setup(const char *unused) { return unused == NULL; }
 
-float score_row(const float *row) {
-    float probabilities[2];
-    eml_net_predict_proba(&net, row, FIELDS, probabilities, 2);
-    return probabilities[1];
+void score_row(const float *row, float *result) {
+    float probabilities[CLASSES];
+    eml_net_predict_proba(&net, row, FIELDS, probabilities, CLASSES);
+    KEEP(result, probabilities, 1, CLASSES);
 }

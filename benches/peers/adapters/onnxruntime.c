@@ -1,8 +1,7 @@
-/* ONNX Runtime through its C API, on one thread, with its tensors made once and used again. */
+/* ONNX Runtime through its C API, on one thread, with its tensors made once and used again.
+   The graph gives WIDTH probabilities a row. */
 #include "adapter.h"
 #include <onnxruntime_c_api.h>
-#include <stdlib.h>
-#include <string.h>
 
 #define CHECK(call) if (api->call) abort()
 
@@ -17,13 +16,13 @@ static OrtSession *session;
 static Buffers single, batch;
 
 static Buffers buffers(size_t rows) {
-    Buffers made = {rows, aligned_alloc(64, 64 * rows * FIELDS), aligned_alloc(64, 64 * rows), NULL, NULL};
+    Buffers made = {rows, aligned_alloc(64, 64 * rows * FIELDS), aligned_alloc(64, 64 * rows * WIDTH), NULL, NULL};
     OrtMemoryInfo *memory;
-    int64_t inputs[] = {rows, FIELDS}, outputs[] = {rows, OUTPUTS};
+    int64_t inputs[] = {rows, FIELDS}, outputs[] = {rows, WIDTH};
     CHECK(CreateCpuMemoryInfo(OrtArenaAllocator, OrtMemTypeDefault, &memory));
     CHECK(CreateTensorWithDataAsOrtValue(memory, made.input, 4 * rows * FIELDS, inputs, 2,
                                          ONNX_TENSOR_ELEMENT_DATA_TYPE_FLOAT, &made.input_value));
-    CHECK(CreateTensorWithDataAsOrtValue(memory, made.output, 4 * rows * OUTPUTS, outputs, 2,
+    CHECK(CreateTensorWithDataAsOrtValue(memory, made.output, 4 * rows * WIDTH, outputs, 2,
                                          ONNX_TENSOR_ELEMENT_DATA_TYPE_FLOAT, &made.output_value));
     return made;
 }
@@ -47,16 +46,9 @@ static void run(Buffers *buffers, const float *rows, float *results) {
     memcpy(buffers->input, rows, 4 * buffers->rows * FIELDS);
     CHECK(Run(session, NULL, &input, (const OrtValue *const *)&buffers->input_value, 1, &output, 1,
               &buffers->output_value));
-    for (size_t row = 0; row < buffers->rows; row++) results[row] = buffers->output[(row + 1) * OUTPUTS - 1];
+    KEEP(results, buffers->output, buffers->rows, WIDTH);
 }
 
-float score_row(const float *row) {
-    float result;
-    run(&single, row, &result);
-    return result;
-}
+void score_row(const float *row, float *result) { run(&single, row, result); }
 
-/* `count` is a multiple of BATCH. */
-void score_batch(const float *rows, size_t count, float *results) {
-    for (size_t first = 0; first < count; first += BATCH) run(&batch, rows + first * FIELDS, results + first);
-}
+void score_batch(const float *rows, float *results) { run(&batch, rows, results); }

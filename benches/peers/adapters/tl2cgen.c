@@ -4,10 +4,13 @@
 
 int setup(const char *unused) { return unused == NULL; }
 
-float score_row(const float *row) {
+void score_row(const float *row, float *result) {
     union Entry entries[FIELDS];
-    double results[2] = {0, 0};
-    for (int field = 0; field < FIELDS; field++) entries[field].fvalue = row[field];
-    predict(entries, 0, results);
-    return (float)results[MAX_N_CLASS - 1];
+    __typeof__(entries[0].fvalue) sums[MAX_N_CLASS] = {0};
+    for (int field = 0; field < FIELDS; field++) {
+        entries[field].fvalue = row[field];
+        if (GAPS && isnan(row[field])) entries[field].missing = -1;
+    }
+    predict(entries, 0, sums);
+    KEEP(result, sums, 1, MAX_N_CLASS);
 }
