@@ -17,6 +17,7 @@ from lightgbm import LGBMClassifier
 from onnxmltools.convert.common.data_types import FloatTensorType
 from ours import scorelet
 from sklearn import datasets
+from sklearn.base import clone
 from sklearn.ensemble import RandomForestClassifier
 from sklearn.linear_model import LogisticRegression
 from sklearn.model_selection import train_test_split
@@ -124,7 +125,9 @@ class Cell:
         saved = folder / "model.pickle"
         if not saved.exists():
             options = {"categorical_feature": categories} if categories else {}
-            fitted = pickle.loads(pickle.dumps(model)).fit(train, labels, **options)
+            # One of the peers makes underflow an error when it is imported.
+            with np.errstate(under="ignore"):
+                fitted = clone(model).fit(train, labels, **options)
             saved.write_bytes(pickle.dumps(fitted))
         return cls(
             name, folder, pickle.loads(saved.read_bytes()), train, labels, enough(test), categories
