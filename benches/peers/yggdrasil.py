@@ -11,7 +11,7 @@ from tables import Floats
 
 def columns(cell: Cell, rows: Floats) -> dict[str, Any]:
     return {
-        f"f{field}": values.astype(int).astype(str) if field in cell.categories else values.copy()
+        f"f{field}": np.char.add("c", values.astype(int).astype(str)) if field in cell.categories else values.copy()
         for field, values in enumerate(rows.T)
     }
 
@@ -41,7 +41,7 @@ def condition(node: dict[str, Any], specs: dict[str, Any], has_gaps: bool) -> tu
     index, spec = specs[f"f{node['split_feature_id']}"]
     if "category_list" in node:
         items, goes_right = spec.categorical.items, node["category_list_right_child"]
-        mask = [items[str(code)].index for code in node["category_list"] if str(code) in items]
+        mask = [items[f"c{code}"].index for code in node["category_list"] if f"c{code}" in items]
         missing = spec.categorical.most_frequent_value in mask
         return ydf.tree.CategoricalIsInCondition(missing, 0.0, index, mask), goes_right
     # YDF asks whether an f32 is at least the threshold.

@@ -57,7 +57,7 @@ impl Column {
     }
 }
 
-/// Small trees that add up to one output, interleaved so that a vector holds one split of many.
+/// Small trees that add up to one or more outputs, interleaved so that a vector holds one split of many.
 ///
 /// A row starts in leaf 0. Split `j` takes the rows in leaf `from` whose byte is above its
 /// threshold and moves them to leaf `j + 1`. Vector kernels run every split in order; scalar code
@@ -67,23 +67,32 @@ impl Column {
 pub struct Grove {
     /// The bytes to read, at most 256.
     pub input: Range,
-    /// The shape of each group of trees.
+    /// The shape of each group of trees, with a [`Group::NEXT_OUTPUT`] between two outputs' groups.
     pub groups: Array<Group>,
-    /// Each group's splits, then its leaves.
+    /// Each group's splits, then its leaves, and last the bias of each output but the first.
     pub data: Array<u8>,
     /// The width of a leaf, 1 to 4.
     pub leaf_bytes: u32,
     /// What the sum of leaves is multiplied by.
     pub scale: f32,
-    /// What is then added.
+    /// What is then added to the first output.
     pub bias: f32,
+}
+
+impl Grove {
+    /// The biases that end the data, if the stage has this many outputs.
+    #[inline(always)]
+    pub fn more_biases(&self, outputs: usize) -> Option<Array<f32>> {
+        let start = self.data.len().checked_sub((outputs - 1).checked_mul(size_of::<f32>())?)?;
+        Some(Array::new((self.data.offset() + start) as u32, outputs as u32 - 1))
+    }
 }
 
 /// Up to 64 trees, padded to one size.
 ///
 /// Each split is four runs of a byte per tree: `column`, `threshold`, `from` and `next`. The leaves
 /// follow, tree by tree.
-#[derive(Clone, Copy, Pod, Zeroable)]
+#[derive(Clone, Copy, PartialEq, Eq, Pod, Zeroable)]
 #[repr(C)]
 pub struct Group {
     /// How many trees.
@@ -93,6 +102,8 @@ pub struct Group {
 }
 
 impl Group {
+    /// Not a group: those after it add to the next output.
+    pub const NEXT_OUTPUT: Self = Self { trees: 0, splits: 0 };
     /// The most trees in a group.
     pub const MAX_TREES: usize = 64;
     /// The most splits in a tree.

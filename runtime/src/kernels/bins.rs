@@ -1,58 +1,195 @@
 //! Turns floats into bytes: the thresholds below a number, or a category's entry in a table.
 
 use super::Isa;
+use super::shuffle::look_up;
 use fearless_simd::{f32x16, i32x16, prelude::*, u8x64};
 use scorelet_formats::Unaligned;
-use scorelet_formats::trees::Column;
+use scorelet_formats::trees::{Column, OVERREAD};
 
 /// Vector code compares a value with this many thresholds at once.
 const WINDOW: usize = 16;
+/// One row's searches of full columns are put off until this many wait.
+const WAITING: usize = 32;
 
 /// A bins stage that opening has checked: every source is a written float, the columns' lengths
 /// add up to those of the arrays, no table is empty, and `thresholds` runs on for a window more.
+/// `tables` runs on to the end of the file.
 pub(crate) struct Columns<'a> {
     pub columns: &'a [Unaligned<Column>],
     pub thresholds: &'a [Unaligned<f32>],
     pub tables: &'a [u8],
 }
 
-impl Columns<'_> {
+/// A column without its byte for a gap. Neighbours that share this index their tables alike.
+#[inline(always)]
+fn reading(column: Column) -> u64 {
+    bytemuck::cast(Column { gap: 0, ..column })
+}
+
+#[inline(always)]
+fn entry(value: f32, len: usize) -> usize {
+    (value as u32 as usize).min(len - 1)
+}
+
+impl<'a> Columns<'a> {
     /// Writes each column's byte.
     #[inline(always)]
     pub fn bin<I: Isa, const ROWS: usize>(
-        mut self,
+        self,
         isa: I,
         floats: &[[f32; ROWS]],
         output: &mut [[u8; ROWS]],
     ) {
-        for (column, output) in self.columns.iter().zip(output) {
-            let (Column { source, len, kind, gap }, limit) =
-                (column.get(), column.get().gap_limit());
+        match isa.simd() {
+            Some(simd) if ROWS > 1 => self.block(simd, floats, output),
+            _ => self.row(isa, floats.as_flattened(), output.as_flattened_mut()),
+        }
+    }
+
+    /// Takes the thresholds of the next column, which is of numbers.
+    #[inline(always)]
+    fn take_thresholds(&mut self, column: Column) -> Thresholds<'a> {
+        let own = Thresholds { all: self.thresholds, len: column.len.into() };
+        // SAFETY: the column's thresholds are among those that are left.
+        self.thresholds = unsafe { self.thresholds.get_unchecked(own.len..) };
+        own
+    }
+
+    /// Takes the table of the next column, which is of categories, and all that follows it.
+    #[inline(always)]
+    fn take_table(&mut self, column: Column) -> &'a [u8] {
+        let table = self.tables;
+        // SAFETY: the column's table is among those that are left.
+        self.tables = unsafe { table.get_unchecked(column.len.into()..) };
+        table
+    }
+
+    #[inline(always)]
+    fn row<I: Isa>(mut self, isa: I, floats: &[f32], output: &mut [u8]) {
+        let mut columns = self.columns;
+        let mut at = 0;
+        let Some(output) = output.get_mut(..columns.len()) else { return };
+        while let Some(column) = columns.split_off_first().map(|column| column.get()) {
             // SAFETY: the source is a written float.
-            let (values, len) =
-                (unsafe { floats.get_unchecked(source as usize) }, usize::from(len));
-            let or_gap = |lane: usize, bin: u8| if values[lane].abs() > limit { bin } else { gap };
-            if kind != Column::CATEGORY {
-                let own = Thresholds { all: self.thresholds, len };
-                // SAFETY: the column's thresholds are among those that are left.
-                self.thresholds = unsafe { self.thresholds.get_unchecked(len..) };
-                match isa.simd() {
-                    Some(simd) if ROWS > 1 => {
-                        own.bins(simd, values, output);
-                        (0..ROWS).for_each(|lane| output[lane] = or_gap(lane, output[lane]));
-                    }
-                    _ => output[0] = or_gap(0, own.bin(isa, values[0])),
-                }
+            let value = unsafe { *floats.get_unchecked(column.source as usize) };
+            let is_plain = column.kind == Column::NUMBER;
+            let byte = if is_plain
+                && (I::LANES == 1 || usize::from(column.len) < Column::MAX_THRESHOLDS)
+            {
+                let bin = self.take_thresholds(column).bin(isa, value);
+                core::hint::select_unpredictable(value.is_nan(), column.gap, bin)
+            } else if I::LANES > 1 && column.kind != Column::NONZERO {
+                let rest = (&self.columns[at..], &mut output[at..]);
+                at += if is_plain {
+                    self.full_columns(isa, floats, rest)
+                } else {
+                    self.sets(value, rest)
+                };
+                columns = &self.columns[at..];
+                continue;
             } else {
-                for lane in 0..ROWS {
-                    // SAFETY: the column's table is the next `len` entries, and is not empty.
-                    let bin = unsafe {
-                        *self.tables.get_unchecked((values[lane] as u32 as usize).min(len - 1))
-                    };
-                    output[lane] = or_gap(lane, bin);
+                let bin = match column.kind {
+                    // SAFETY: the table is not empty.
+                    Column::CATEGORY => unsafe {
+                        *self.take_table(column).get_unchecked(entry(value, column.len.into()))
+                    },
+                    _ => self.take_thresholds(column).bin(isa, value),
+                };
+                if value.abs() > column.gap_limit() { bin } else { column.gap }
+            };
+            // SAFETY: `at` counts the columns that are done.
+            *unsafe { output.get_unchecked_mut(at) } = byte;
+            at += 1;
+        }
+    }
+
+    /// Does the first column, of a category with this value, and the next ones that read it alike.
+    /// Returns their number.
+    #[inline(always)]
+    fn sets(&mut self, value: f32, (columns, output): (&[Unaligned<Column>], &mut [u8])) -> usize {
+        let first = columns[0].get();
+        let (entry, mut done) = (entry(value, first.len.into()), 0);
+        for (column, output) in columns.iter().zip(output) {
+            if reading(column.get()) != reading(first) {
+                break;
+            }
+            // SAFETY: the table is as long as the first, and not empty.
+            let bin = unsafe { *self.take_table(first).get_unchecked(entry) };
+            *output = if value.is_nan() { column.get().gap } else { bin };
+            done += 1;
+        }
+        done
+    }
+
+    /// Does the first columns while they are of plain numbers, and returns their number.
+    ///
+    /// A field with thousands of thresholds fills many columns, and a value lies inside only one.
+    /// Those are picked out without a branch, and then searched.
+    #[inline(always)]
+    fn full_columns<I: Isa>(
+        &mut self,
+        isa: I,
+        floats: &[f32],
+        (columns, output): (&[Unaligned<Column>], &mut [u8]),
+    ) -> usize {
+        let (all, mut waiting, mut count, mut done) =
+            (self.thresholds, [(0u32, 0u32); WAITING], 0, 0);
+        for (column, output) in columns.iter().zip(&mut *output) {
+            let column = column.get();
+            if column.kind != Column::NUMBER || column.len == 0 || count == WAITING {
+                break;
+            }
+            waiting[count] = (done as u32, (all.len() - self.thresholds.len()) as u32);
+            let (own, value) = (self.take_thresholds(column), floats[column.source as usize]);
+            let (past_first, past_last) =
+                (own.all[0].get() < value, own.all[own.len - 1].get() < value);
+            let end = core::hint::select_unpredictable(past_last, own.len as u8, 0);
+            *output = if value.is_nan() { column.gap } else { end };
+            count += usize::from(past_first & !past_last);
+            done += 1;
+        }
+        for &(at, start) in &waiting[..count] {
+            let column = columns[at as usize].get();
+            let own = Thresholds { all: &all[start as usize..], len: column.len.into() };
+            output[at as usize] = own.bin(isa, floats[column.source as usize]);
+        }
+        done
+    }
+
+    #[inline(always)]
+    fn block<S: Simd, const ROWS: usize>(
+        mut self,
+        simd: S,
+        floats: &[[f32; ROWS]],
+        output: &mut [[u8; ROWS]],
+    ) {
+        // What the last category column read, each row's entry, and which rows have a gap.
+        let (mut read, mut entries, mut gaps) = (0, [0; ROWS], [0; ROWS]);
+        for (column, output) in self.columns.iter().zip(output) {
+            let column = column.get();
+            let (values, len) = (&floats[column.source as usize], usize::from(column.len));
+            if column.kind != Column::CATEGORY {
+                self.take_thresholds(column).bins(simd, values, output);
+            } else if len <= 256 && self.tables.len() >= len + OVERREAD {
+                if read != reading(column) {
+                    read = reading(column);
+                    for lane in 0..ROWS {
+                        (entries[lane], gaps[lane]) =
+                            (entry(values[lane], len) as u8, values[lane].is_nan().into());
+                    }
                 }
-                // SAFETY: as above.
-                self.tables = unsafe { self.tables.get_unchecked(len..) };
+                let bins =
+                    look_up(simd, self.take_table(column), len, u8x64::from_slice(simd, &entries));
+                let is_gap = u8x64::from_slice(simd, &gaps).simd_gt(0);
+                is_gap.select(u8x64::splat(simd, column.gap), bins).store_slice(output);
+                continue;
+            } else {
+                let table = self.take_table(column);
+                (0..ROWS).for_each(|lane| output[lane] = table[entry(values[lane], len)]);
+            }
+            let limit = column.gap_limit();
+            for lane in 0..ROWS {
+                output[lane] = if values[lane].abs() > limit { output[lane] } else { column.gap };
             }
         }
     }
@@ -121,14 +258,26 @@ impl Thresholds<'_> {
             sums[0].store_slice(&mut counts[..16]);
             sums[1].store_slice(&mut counts[16..]);
         }
-        for lane in 0..ROWS {
-            output[lane] = counts[lane] as u8;
-        }
         if step > 1 {
+            // Only the rows between the ends need the second pass.
+            let (first, last) = (self.all[0].get(), self.all[self.len - 1].get());
+            let mut inside = 0;
+            for (part, values) in values.chunks_exact(16).enumerate() {
+                let values = f32x16::from_slice(simd, values);
+                inside |=
+                    (values.simd_gt(first) & values.simd_le(last)).to_bitmask() << (16 * part);
+            }
             for lane in 0..ROWS {
+                output[lane] = if values[lane] > last { self.len as u8 } else { 0 };
+            }
+            while inside != 0 {
+                let lane = inside.trailing_zeros() as usize % ROWS;
                 // SAFETY: a count covers only whole windows of the first `self.len`.
                 output[lane] = unsafe { self.finish(simd, counts[lane] as usize, values[lane]) };
+                inside &= inside - 1;
             }
+        } else {
+            (0..ROWS).for_each(|lane| output[lane] = counts[lane] as u8);
         }
     }
 }

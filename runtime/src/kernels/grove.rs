@@ -31,7 +31,7 @@ impl<'a> Trees<'a> {
     }
 
     #[inline(always)]
-    fn count(self) -> usize {
+    pub fn count(self) -> usize {
         usize::from(self.group.trees)
     }
 
@@ -113,7 +113,7 @@ impl<'a> Trees<'a> {
         simd: S,
         bins: &[u8],
         columns: usize,
-    ) -> u32 {
+    ) -> [u32; N] {
         let mut leaves = [u8x64::splat(simd, 0); N];
         let mut new_leaf = leaves[0];
         let mut common = Group::MAX_SPLITS;
@@ -157,16 +157,17 @@ impl<'a> Trees<'a> {
             }};
         }
         // A constant length takes the loop out of the usual lookup.
-        if columns <= 32 {
-            all_steps!(32)
-        } else {
-            all_steps!(columns)
+        match (columns, S::u8s::LEN) {
+            (..=32, _) => all_steps!(32),
+            (..=64, 64) => all_steps!(64),
+            (..=128, 64) => all_steps!(128),
+            _ => all_steps!(columns),
         }
-        let mut sum = 0u32;
+        let mut sums = [0; N];
         for group in 0..N {
-            sum = sum.wrapping_add(groups[group].sum_leaves(simd, leaves[group]));
+            sums[group] = groups[group].sum_leaves(simd, leaves[group]);
         }
-        sum
+        sums
     }
 
     /// Sums the leaf that each tree's lane names.

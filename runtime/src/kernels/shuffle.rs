@@ -19,6 +19,21 @@ pub(super) fn look_up<S: Simd>(simd: S, table: &[u8], len: usize, indices: u8x64
             }
         };
     }
+    if S::u8s::LEN == 64 && len > 64 {
+        // AVX-512 also indexes two vectors at once.
+        macro_rules! pair {
+            ($table:expr) => {
+                u8x64::from_slice(simd, &$table[..64])
+                    .concat_swizzle_dyn(u8x64::from_slice(simd, &$table[64..128]), indices & 127)
+            };
+        }
+        let high = match len {
+            ..=128 => return pair!(table),
+            ..=192 => u8x64::from_slice(simd, &table[128..192]).swizzle_dyn(indices & 63),
+            _ => pair!(table[128..]),
+        };
+        return indices.simd_ge(128).select(high, pair!(table));
+    }
     values |= shuffle!(indices);
     while start + chunk < len {
         start += chunk;

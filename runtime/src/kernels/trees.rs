@@ -15,7 +15,7 @@ const PACK: usize = 16;
 const PACKS: usize = 8;
 /// A block runs this many of a tree's first nodes for all its rows at once.
 const TOP_NODES: usize = 63;
-/// Up to this many columns, shuffles fetch one row's bins faster than loads do.
+/// Up to this many columns, or any number on AVX-512, shuffles fetch one row's bins faster than loads do.
 const SHUFFLED_COLUMNS: usize = 64;
 
 /// Trees that opening has checked: from a root, every step leads forward to a node of the same
@@ -73,7 +73,10 @@ impl<N: Node> Forest<'_, N> {
             let walks = roots.len() * ROWS;
             // SAFETY: each walk is at a root, or where `top` stepped to from one.
             unsafe {
-                if ROWS == 1 && size_of::<N>() == 4 && bins.columns <= SHUFFLED_COLUMNS {
+                if ROWS == 1
+                    && size_of::<N>() == 4
+                    && (bins.columns <= SHUFFLED_COLUMNS || I::LANES == 16)
+                {
                     self.descend::<_, ROWS, true>(simd, bins, &mut at, walks, &mut leaves);
                 } else {
                     self.descend::<_, ROWS, false>(simd, bins, &mut at, walks, &mut leaves);

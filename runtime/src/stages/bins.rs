@@ -40,6 +40,7 @@ pub(super) fn run<I: Isa, const ROWS: usize>(
     let (floats, output) = frame.append_bytes(stage.columns.len())?;
     let (columns, thresholds) =
         (stage.columns.read(file)?, stage.thresholds.extended(OVERREAD_FLOATS).read(file)?);
-    Columns { columns, thresholds, tables: stage.tables.bytes(file)? }.bin(isa, floats, output);
+    Columns { columns, thresholds, tables: file.get(stage.tables.offset()..)? }
+        .bin(isa, floats, output);
     Some(())
 }

@@ -1,14 +1,13 @@
-//! Many small trees that add up to one output.
+//! Many small trees that add up to one or more outputs.
 
-use super::{Needs, count};
+use super::{Needs, count, finite};
 use crate::kernels::Isa;
 use crate::kernels::grove::Trees;
 use crate::workspace::{Access, Frame, Shape};
-use scorelet_formats::Unaligned;
 use scorelet_formats::trees::{Group, Grove, MAX_TREES, OVERREAD};
 
 /// Fewer trees than this leave so many lanes idle that walking them is faster.
-const WORTH_A_VECTOR: u8 = 6;
+const WORTH_A_VECTOR: usize = 6;
 
 pub(super) fn check(stage: &Grove, file: &[u8], written: Shape) -> Option<Needs> {
     let columns = count(stage.input, written.bytes).filter(|&columns| columns <= 256)?;
@@ -16,9 +15,13 @@ pub(super) fn check(stage: &Grove, file: &[u8], written: Shape) -> Option<Needs>
         return None;
     }
     let mut data = stage.data.extended(OVERREAD).bytes(file)?;
-    let mut total = 0;
+    let (mut total, mut outputs) = (0, 1);
     for group in stage.groups.read(file)? {
         let group = group.get();
+        if group == Group::NEXT_OUTPUT {
+            outputs += 1;
+            continue;
+        }
         let (count, splits) = (usize::from(group.trees), usize::from(group.splits));
         if !((1..=Group::MAX_TREES).contains(&count)
             && (1..=Group::MAX_SPLITS).contains(&splits)
@@ -30,7 +33,9 @@ pub(super) fn check(stage: &Grove, file: &[u8], written: Shape) -> Option<Needs>
         (0..count).try_for_each(|tree| check_tree(trees, tree, splits, columns))?;
         total += count;
     }
-    (data.len() == OVERREAD && total <= MAX_TREES).then(|| Needs::floats(1))
+    let biases =
+        stage.more_biases(outputs).filter(|biases| biases.len() * 4 + OVERREAD == data.len())?;
+    finite(biases, file).filter(|_| total <= MAX_TREES).map(|_| Needs::floats(outputs))
 }
 
 /// Checks that `next` is exactly what `from` implies, so that walking and vector kernels agree.
@@ -65,38 +70,56 @@ pub(super) fn run<I: Isa, const ROWS: usize>(
     file: &[u8],
     frame: &mut Frame<ROWS>,
 ) -> Option<()> {
-    let Access { bytes, output, .. } = frame.append_floats(1)?;
-    let bins = bytes.get(stage.input.start as usize..)?.as_flattened();
-    let mut data = stage.data.extended(OVERREAD).bytes(file)?;
-    let mut sums = [0u32; ROWS];
-    let mut take =
-        |group: Unaligned<Group>| Trees::take(&mut data, group.get(), stage.leaf_bytes as usize);
-    let (mut groups, columns) = (stage.groups.read(file)?, stage.input.len as usize);
-    while let [first, rest @ ..] = groups {
-        groups = rest;
-        let sum = match (isa.simd(), rest) {
-            (Some(simd), _) if ROWS > 1 => {
-                take(*first)?.across_rows(simd, bins.as_chunks().0, sums.first_chunk_mut()?);
-                continue;
+    let mut groups = stage.groups.read(file)?.iter().map(|group| group.get());
+    let outputs = 1 + groups.clone().filter(|&group| group == Group::NEXT_OUTPUT).count();
+    let Access { bytes, output, .. } = frame.append_floats(outputs)?;
+    let (bins, columns) =
+        (bytes.get(stage.input.start as usize..)?.as_flattened(), stage.input.len as usize);
+    // Each output's place holds its sum until that is scaled.
+    let sums: &mut [[u32; ROWS]] = bytemuck::try_cast_slice_mut(output).ok()?;
+    sums.fill([0; ROWS]);
+    let (mut data, mut output) = (stage.data.extended(OVERREAD).bytes(file)?, 0);
+    let mut next = || loop {
+        match groups.next()? {
+            Group::NEXT_OUTPUT => output += 1,
+            group => {
+                break Some((output, Trees::take(&mut data, group, stage.leaf_bytes as usize)?));
             }
-            (Some(simd), [second, third, rest @ ..]) if I::LANES == 16 => {
-                groups = rest;
-                let three = [take(*first)?, take(*second)?, take(*third)?];
-                Trees::across_trees(three, simd, bins, columns)
+        }
+    };
+    macro_rules! add {
+        ($simd:expr, $($group:expr),*) => {{
+            let found = Trees::across_trees([$($group.1),*], $simd, bins, columns);
+            for (output, found) in [$($group.0),*].into_iter().zip(found) {
+                let sum = sums.get_mut(output)?;
+                sum[0] = sum[0].wrapping_add(found);
             }
-            (Some(simd), [second, rest @ ..]) if I::LANES > 4 => {
-                groups = rest;
-                Trees::across_trees([take(*first)?, take(*second)?], simd, bins, columns)
-            }
-            (Some(simd), _) if first.get().trees >= WORTH_A_VECTOR => {
-                Trees::across_trees([take(*first)?], simd, bins, columns)
-            }
-            _ => take(*first)?.walk(bins),
-        };
-        sums[0] = sums[0].wrapping_add(sum);
+        }};
     }
-    for (output, sum) in output.as_flattened_mut().iter_mut().zip(sums) {
-        *output = sum as f32 * stage.scale + stage.bias;
+    while let Some(first @ (output, trees)) = next() {
+        // Wider vectors have the registers for more groups to take turns.
+        let second = if ROWS == 1 && I::LANES > 4 { next() } else { None };
+        let third = if ROWS == 1 && I::LANES == 16 { next() } else { None };
+        match (isa.simd(), second, third) {
+            (Some(simd), ..) if ROWS > 1 => trees.across_rows(
+                simd,
+                bins.as_chunks().0,
+                sums.get_mut(output)?.first_chunk_mut()?,
+            ),
+            (Some(simd), Some(second), Some(third)) => add!(simd, first, second, third),
+            (Some(simd), Some(second), None) => add!(simd, first, second),
+            (Some(simd), ..) if trees.count() >= WORTH_A_VECTOR => add!(simd, first),
+            _ => {
+                let sum = sums.get_mut(output)?;
+                sum[0] = sum[0].wrapping_add(trees.walk(bins));
+            }
+        }
+    }
+    let mut bias = stage.bias;
+    let mut more = stage.more_biases(outputs)?.read(file)?.iter();
+    for sums in sums {
+        sums.iter_mut().for_each(|sum| *sum = (*sum as f32 * stage.scale + bias).to_bits());
+        bias = more.next().map_or(0.0, |bias| bias.get());
     }
     Some(())
 }

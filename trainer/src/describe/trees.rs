@@ -28,7 +28,7 @@ fn figures(trees: &[Vec<Stored>], outputs: usize, bytes: usize) -> Figures {
 }
 
 pub(super) fn grove(stage: &Grove, file: &[u8]) -> Option<Figures> {
-    Some(figures(&stored::grove(stage, file)?, 1, size(stage.groups) + size(stage.data)))
+    Some(figures(&stored::grove(stage, file)?.concat(), 1, size(stage.groups) + size(stage.data)))
 }
 
 pub(super) fn linked(stage: &Trees, file: &[u8]) -> Option<Figures> {

@@ -4,7 +4,7 @@ use super::classifier::{Indices, Link, damaged, unsupported};
 use super::columns::Rules;
 use crate::draft::Draft;
 use crate::error::Result;
-use crate::trees::{Columns, ROUNDING, Split, Tree, lower_linked, lower_sum_within};
+use crate::trees::{Columns, ROUNDING, Split, Tree, lower_linked, lower_sums_within};
 use scorelet_formats::Range;
 use scorelet_formats::dense::Activation;
 use scorelet_formats::trees::MAX_TREES;
@@ -140,7 +140,7 @@ impl Ensemble {
         Ok(drift)
     }
 
-    /// A stage for each output and each `TREES_PER_STAGE` of its trees.
+    /// Sums `TREES_PER_STAGE` of each output's trees at a time, and then those parts.
     fn lower_sums(
         &self,
         trees: &[Tree],
@@ -156,30 +156,27 @@ impl Ensemble {
             }
         }
         let count = by_output.iter().map(Vec::len).fold(1, usize::max).div_ceil(TREES_PER_STAGE);
-        let mut errors = vec![0.0; self.bias.len()];
         let mut largest: Vec<f64> = self.bias.iter().map(|bias| bias.abs()).collect();
-        let mut parts = Vec::new();
+        let (mut parts, mut error) = (Vec::new(), 0.0);
         for part in 0..count {
-            let mut ranges = Vec::new();
-            for (output, trees) in by_output.iter().enumerate() {
+            let mut sums = Vec::new();
+            for ((trees, &bias), largest) in by_output.iter().zip(&self.bias).zip(&mut largest) {
                 let trees = trees.chunks(TREES_PER_STAGE).nth(part).unwrap_or_default();
-                let bias = if part == 0 { self.bias[output] } else { 0.0 };
-                let (range, error) =
-                    lower_sum_within(trees, bias, wanted / count as f64, columns, draft);
                 for (_, values) in trees {
-                    largest[output] += values.iter().fold(0.0, |most, leaf| leaf.abs().max(most));
+                    *largest += values.iter().fold(0.0, |most, leaf| leaf.abs().max(most));
                 }
-                // Adding each later part rounds once more.
-                errors[output] += error + if part > 0 { ROUNDING * largest[output] } else { 0.0 };
-                ranges.push(range);
+                sums.push((trees, if part == 0 { bias } else { 0.0 }));
             }
-            parts.push((Range { start: ranges[0].start, len: ranges.len() as u32 }, 1.0));
+            let (range, own) = lower_sums_within(&sums, wanted / count as f64, columns, draft);
+            // Adding each later part rounds once more.
+            let adding = ROUNDING * largest.iter().copied().fold(0.0, f64::max);
+            error += own + if part > 0 { adding } else { 0.0 };
+            parts.push((range, 1.0));
         }
-        let sums = match parts[..] {
-            [(only, _)] => only,
-            _ => draft.blend(parts, &vec![0.0; self.bias.len()]),
-        };
-        (sums, errors.into_iter().fold(0.0, f64::max))
+        match parts[..] {
+            [(only, _)] => (only, error),
+            _ => (draft.blend(parts, &vec![0.0; self.bias.len()]), error),
+        }
     }
 
     /// One stage, whose leaves are rows of shares.

@@ -12,9 +12,14 @@ pub(crate) enum Stored {
     Leaf(usize),
 }
 
-pub(crate) fn grove(stage: &Grove, file: &[u8]) -> Option<Vec<Vec<Stored>>> {
-    let (mut data, width, mut trees) = (stage.data.bytes(file)?, stage.leaf_bytes as usize, vec![]);
+/// Each output's trees.
+pub(crate) fn grove(stage: &Grove, file: &[u8]) -> Option<Vec<Vec<Vec<Stored>>>> {
+    let (mut data, width) = (stage.data.bytes(file)?, stage.leaf_bytes as usize);
+    let mut outputs = vec![Vec::new()];
     for group in stage.groups.read(file)?.iter().map(|group| group.get()) {
+        if group == Group::NEXT_OUTPUT {
+            outputs.push(Vec::new());
+        }
         let (count, splits) = (usize::from(group.trees), data.split_off(..group.split_bytes())?);
         for tree in 0..count {
             let leaves = data.split_off(..group.leaves() / count * width)?;
@@ -34,10 +39,10 @@ pub(crate) fn grove(stage: &Grove, file: &[u8]) -> Option<Vec<Vec<Stored>>> {
                     [places[from], places[split + 1]] = children;
                 }
             }
-            trees.push(nodes);
+            outputs.last_mut()?.push(nodes);
         }
     }
-    Some(trees)
+    Some(outputs)
 }
 
 pub(crate) fn linked(stage: &Trees, file: &[u8]) -> Option<Vec<Vec<Stored>>> {

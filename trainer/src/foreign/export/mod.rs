@@ -134,7 +134,7 @@ impl Export<'_> {
                 (self.layer(&input, &stage.layer)?, stage.layer.bias.len())
             }
             Stage::Bins(stage) => return self.bins(stage),
-            Stage::Grove(stage) => (self.grove(stage)?, 1),
+            Stage::Grove(stage) => return self.grove(stage),
             Stage::Trees(stage) => (self.linked(stage)?, stage.bias.len()),
             #[allow(unreachable_patterns, reason = "a new stage is refused until it is written")]
             _ => return None,

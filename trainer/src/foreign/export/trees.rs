@@ -79,8 +79,17 @@ impl Export<'_> {
         graph.node("Where", &[&is_category, &bytes, tensor])
     }
 
-    pub(super) fn grove(&mut self, stage: &Grove) -> Option<String> {
-        self.trees(stage.input, &stored::grove(stage, self.file)?, &[], stage.scale, &[stage.bias])
+    pub(super) fn grove(&mut self, stage: &Grove) -> Option<()> {
+        let outputs = stored::grove(stage, self.file)?;
+        let biases = [vec![stage.bias], self.read(stage.more_biases(outputs.len())?)].concat();
+        for (mut trees, bias) in outputs.into_iter().zip(biases) {
+            if trees.is_empty() {
+                trees.push(vec![Stored::Leaf(0)]);
+            }
+            let tensor = self.trees(stage.input, &trees, &[], stage.scale, &[bias])?;
+            self.append(tensor, 1);
+        }
+        Some(())
     }
 
     pub(super) fn linked(&mut self, stage: &Trees) -> Option<String> {
