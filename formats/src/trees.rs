@@ -79,15 +79,6 @@ pub struct Grove {
     pub bias: f32,
 }
 
-impl Grove {
-    /// The biases that end the data, if the stage has this many outputs.
-    #[inline(always)]
-    pub fn more_biases(&self, outputs: usize) -> Option<Array<f32>> {
-        let start = self.data.len().checked_sub((outputs - 1).checked_mul(size_of::<f32>())?)?;
-        Some(Array::new((self.data.offset() + start) as u32, outputs as u32 - 1))
-    }
-}
-
 /// Up to 64 trees, padded to one size.
 ///
 /// Each split is four runs of a byte per tree: `column`, `threshold`, `from` and `next`. The leaves

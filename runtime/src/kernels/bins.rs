@@ -73,30 +73,29 @@ impl<'a> Columns<'a> {
             // SAFETY: the source is a written float.
             let value = unsafe { *floats.get_unchecked(column.source as usize) };
             let is_plain = column.kind == Column::NUMBER;
-            let byte = if is_plain
-                && (I::LANES == 1 || usize::from(column.len) < Column::MAX_THRESHOLDS)
-            {
-                let bin = self.take_thresholds(column).bin(isa, value);
-                core::hint::select_unpredictable(value.is_nan(), column.gap, bin)
-            } else if I::LANES > 1 && column.kind != Column::NONZERO {
-                let rest = (&self.columns[at..], &mut output[at..]);
-                at += if is_plain {
-                    self.full_columns(isa, floats, rest)
+            let byte =
+                if I::LANES > 1 && is_plain && usize::from(column.len) < Column::MAX_THRESHOLDS {
+                    let bin = self.take_thresholds(column).bin(isa, value);
+                    core::hint::select_unpredictable(value.is_nan(), column.gap, bin)
+                } else if I::LANES > 1 && column.kind != Column::NONZERO {
+                    let rest = (&self.columns[at..], &mut output[at..]);
+                    at += if is_plain {
+                        self.full_columns(isa, floats, rest)
+                    } else {
+                        self.sets(value, rest)
+                    };
+                    columns = &self.columns[at..];
+                    continue;
                 } else {
-                    self.sets(value, rest)
+                    let bin = match column.kind {
+                        // SAFETY: the table is not empty.
+                        Column::CATEGORY => unsafe {
+                            *self.take_table(column).get_unchecked(entry(value, column.len.into()))
+                        },
+                        _ => self.take_thresholds(column).bin(isa, value),
+                    };
+                    if value.abs() > column.gap_limit() { bin } else { column.gap }
                 };
-                columns = &self.columns[at..];
-                continue;
-            } else {
-                let bin = match column.kind {
-                    // SAFETY: the table is not empty.
-                    Column::CATEGORY => unsafe {
-                        *self.take_table(column).get_unchecked(entry(value, column.len.into()))
-                    },
-                    _ => self.take_thresholds(column).bin(isa, value),
-                };
-                if value.abs() > column.gap_limit() { bin } else { column.gap }
-            };
             // SAFETY: `at` counts the columns that are done.
             *unsafe { output.get_unchecked_mut(at) } = byte;
             at += 1;

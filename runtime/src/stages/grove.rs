@@ -1,6 +1,6 @@
 //! Many small trees that add up to one or more outputs.
 
-use super::{Needs, count, finite};
+use super::{Needs, count};
 use crate::kernels::Isa;
 use crate::kernels::grove::Trees;
 use crate::workspace::{Access, Frame, Shape};
@@ -33,9 +33,10 @@ pub(super) fn check(stage: &Grove, file: &[u8], written: Shape) -> Option<Needs>
         (0..count).try_for_each(|tree| check_tree(trees, tree, splits, columns))?;
         total += count;
     }
-    let biases =
-        stage.more_biases(outputs).filter(|biases| biases.len() * 4 + OVERREAD == data.len())?;
-    finite(biases, file).filter(|_| total <= MAX_TREES).map(|_| Needs::floats(outputs))
+    let mut biases = data.as_chunks().0.iter().take(outputs - 1);
+    let is_finite = biases.all(|bias| f32::from_le_bytes(*bias).is_finite());
+    (is_finite && data.len() == 4 * (outputs - 1) + OVERREAD && total <= MAX_TREES)
+        .then(|| Needs::floats(outputs))
 }
 
 /// Checks that `next` is exactly what `from` implies, so that walking and vector kernels agree.
@@ -115,11 +116,11 @@ pub(super) fn run<I: Isa, const ROWS: usize>(
             }
         }
     }
+    // What is left of the data starts with the other biases.
     let mut bias = stage.bias;
-    let mut more = stage.more_biases(outputs)?.read(file)?.iter();
-    for sums in sums {
+    for (sums, next) in sums.iter_mut().zip(data.as_chunks().0) {
         sums.iter_mut().for_each(|sum| *sum = (*sum as f32 * stage.scale + bias).to_bits());
-        bias = more.next().map_or(0.0, |bias| bias.get());
+        bias = f32::from_le_bytes(*next);
     }
     Some(())
 }

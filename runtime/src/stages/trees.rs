@@ -90,7 +90,8 @@ fn add_leaves<I: Isa, N: Node, const ROWS: usize>(
 ) -> Option<()> {
     let (forest, values, outputs) =
         (forest::<N>(stage, file)?, stage.values.read(file)?, stage.bias.len());
-    if outputs == 1 {
+    // A microcontroller has the flash for only one walk, which the other branch is.
+    if outputs == 1 && I::LANES > 1 {
         let mut totals = [0u32; ROWS];
         forest.walk(
             isa,
@@ -105,7 +106,12 @@ fn add_leaves<I: Isa, N: Node, const ROWS: usize>(
             bins,
             #[inline(always)]
             |lane, row| {
-                let sums = sums.get_mut(lane * outputs..).and_then(|sums| sums.get_mut(..outputs));
+                let mut sums =
+                    sums.get_mut(lane * outputs..).and_then(|sums| sums.get_mut(..outputs));
+                if let (1, Some([sum])) = (I::LANES, &mut sums) {
+                    *sum = sum.wrapping_add(row as u32);
+                    return;
+                }
                 let Some((sums, values)) = sums.zip(values.get(row * outputs..)) else { return };
                 for (sum, value) in sums.iter_mut().zip(values) {
                     *sum += u32::from(value.get());

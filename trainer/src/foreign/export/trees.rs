@@ -81,7 +81,9 @@ impl Export<'_> {
 
     pub(super) fn grove(&mut self, stage: &Grove) -> Option<()> {
         let outputs = stored::grove(stage, self.file)?;
-        let biases = [vec![stage.bias], self.read(stage.more_biases(outputs.len())?)].concat();
+        let data = stage.data.bytes(self.file)?;
+        let others = bytemuck::pod_collect_to_vec(&data[data.len() - 4 * (outputs.len() - 1)..]);
+        let biases = [vec![stage.bias], others].concat();
         for (mut trees, bias) in outputs.into_iter().zip(biases) {
             if trees.is_empty() {
                 trees.push(vec![Stored::Leaf(0)]);
