@@ -119,10 +119,12 @@ def compiled_trees(cell: Cell, trees: Any) -> Iterator[Contestant]:
             nodes = sum(
                 len(trees.get_tree_accessor(at).get_field("cleft")) for at in range(trees.num_tree)
             )
+            # A forest's leaf has a line for each class.
+            nodes *= cell.outputs if cell.source.suffix == ".onnx" else 1
             options = {
                 "quantize": quantize,
                 "annotate_in": str(hints),
-                "parallel_comp": nodes // NODES_PER_UNIT,
+                "parallel_comp": min(nodes // NODES_PER_UNIT, trees.num_tree),
             }
             tl2cgen.generate_c_code(trees, folder, options)
         units = sorted(path for path in folder.glob("*.c") if path.name != "main.c")
@@ -190,7 +192,7 @@ def bare_network(cell: Cell, network: Any) -> Path:
 
 def network_contestants(cell: Cell) -> Iterator[Contestant]:
     """These get their rows already scaled. Scorelet's time includes that."""
-    rows, network = np.float32(cell.model[0].transform(cell.rows)), cell.model[-1]
+    rows, network = cell.model[0].transform(cell.rows).astype(np.float32), cell.model[-1]
     emlearn.convert(network, method="loadable").save(name="net", file=str(cell.folder / "net.h"))
     # Without start files, -ffast-math does not switch the whole process to flush-to-zero.
     flags = [f"-I{cell.folder}", f"-I{emlearn.includedir}", "-ffast-math", "-nostartfiles"]

@@ -12,7 +12,7 @@ from timing import Timer, compare
 MODELS = {
     "taiwan-start-boost": lightgbm(450),
     "taiwan-start-long-boost": lightgbm(4700, learning_rate=0.02),
-    "taiwan-start-forest": forest(38, None),
+    "taiwan-start-forest": forest(23, None),
 }
 
 

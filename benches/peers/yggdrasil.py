@@ -11,7 +11,9 @@ from tables import Floats
 
 def columns(cell: Cell, rows: Floats) -> dict[str, Any]:
     return {
-        f"f{field}": np.char.add("c", values.astype(int).astype(str)) if field in cell.categories else values.copy()
+        f"f{field}": np.char.add("c", values.astype(int).astype(str))
+        if field in cell.categories
+        else values.copy()
         for field, values in enumerate(rows.T)
     }
 

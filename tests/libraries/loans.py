@@ -51,7 +51,7 @@ def on_thresholds(frame: pd.DataFrame, thresholds: Iterable[tuple[str, float]]) 
     for name in {name for name, _ in edges}:
         places = np.array([place for place, edge in enumerate(edges) if edge[0] == name])
         cuts, values = (
-            np.float32([edges[place][1] for place in places]),
+            np.array([edges[place][1] for place in places], np.float32),
             rows[name].to_numpy().copy(),
         )
         values[3 * places] = np.nextafter(cuts, np.float32(-np.inf))
@@ -64,7 +64,9 @@ def on_thresholds(frame: pd.DataFrame, thresholds: Iterable[tuple[str, float]]) 
 def awkward(frame: pd.DataFrame, thresholds: Iterable[tuple[str, float]] = ()) -> pd.DataFrame:
     """`frame`'s own rows, then rows with odd values and gaps in each field, then on thresholds."""
     above = np.nextafter(TINY, np.float32(1))
-    odd = np.float32([np.nan, 0, -0.0, TINY, -TINY, above, -above, 1e-42, 1e30, -1e30] * 5)
+    odd = np.array(
+        [np.nan, 0, -0.0, TINY, -TINY, above, -above, 1e-42, 1e30, -1e30] * 5, np.float32
+    )
     parts = [frame[:500], on_thresholds(frame, thresholds)]
     for name in frame:
         part = frame[:50].copy()

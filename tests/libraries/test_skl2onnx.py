@@ -71,10 +71,10 @@ def thresholds(frame: pd.DataFrame) -> list[tuple[str, float]]:
 def test_trees_agree_in_both_directions(kind: str, classes: int) -> None:
     frame, labels = loans(classes)
     frame = frame[NUMBERS].fillna(0) if kind == "boosting" else frame[NUMBERS]
-    labels = np.char.add("grade ", labels.astype(str))
-    convert(TREES[kind](), frame.to_numpy(), labels)
-    imported = import_array(frame, labels)
-    assert imported["classes"] == sorted(set(labels))
+    grades = np.char.add("grade ", labels.astype(str))
+    convert(TREES[kind](), frame.to_numpy(), grades)
+    imported = import_array(frame, grades)
+    assert imported["classes"] == sorted(set(grades))
     assert kind == "tree" or imported["bytes"] <= imported["source_bytes"] / 5
     rows = awkward(frame, thresholds(frame))
     assert_scores(rows, run_onnx("model.onnx", {"X": rows.to_numpy()}))

@@ -29,7 +29,7 @@ pub(super) fn look_up<S: Simd>(simd: S, table: &[u8], len: usize, indices: u8x64
         }
         let high = match len {
             ..=128 => return pair!(table),
-            ..=192 => u8x64::from_slice(simd, &table[128..192]).swizzle_dyn(indices & 63),
+            129..=192 => u8x64::from_slice(simd, &table[128..192]).swizzle_dyn(indices & 63),
             _ => pair!(table[128..]),
         };
         return indices.simd_ge(128).select(high, pair!(table));

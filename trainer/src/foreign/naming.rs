@@ -39,6 +39,10 @@ impl Names {
                     labels.clear();
                 }
             }
+            if target.is_none() {
+                let warning = "the table does not show which column is the target, which eval needs; --target COL names it";
+                classifier.warnings.push(warning.into());
+            }
         } else if !classifier.is_named {
             let first = quoted(&classifier.inputs[0].name);
             classifier.warnings.push(format!(
