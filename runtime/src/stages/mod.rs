@@ -15,7 +15,7 @@ mod trees;
 use crate::OpenError;
 use crate::kernels::Isa;
 use crate::workspace::{Frame, Shape};
-use scorelet_formats::{Array, Range, Stage};
+use scorelet_formats::{Array, Directory, Range, Stage, Stages};
 
 /// What a stage takes from the workspace.
 pub(crate) struct Needs {
@@ -30,23 +30,41 @@ impl Needs {
     }
 }
 
+/// The spread stage comes with any of the stages that read it.
+const HAS_SPREAD: bool =
+    cfg!(any(feature = "soft-trees", feature = "convolution", feature = "distances"));
+
+/// The feature that a stage needs, if this build lacks it.
+#[inline(always)]
+fn missing(stage: &Stage) -> Option<OpenError> {
+    let (present, error) = match stage {
+        Stage::Lookup(_) | Stage::Dense(_) => (cfg!(feature = "dense"), OpenError::NeedsDense),
+        Stage::Bins(_) | Stage::Grove(_) | Stage::Trees(_) => {
+            (cfg!(feature = "trees"), OpenError::NeedsTrees)
+        }
+        Stage::Convolution(_) => (cfg!(feature = "convolution"), OpenError::NeedsConvolution),
+        Stage::Gates(_) | Stage::SoftTrees(_) => {
+            (cfg!(feature = "soft-trees"), OpenError::NeedsSoftTrees)
+        }
+        Stage::Radial(_) | Stage::Neighbours(_) => {
+            (cfg!(feature = "distances"), OpenError::NeedsDistances)
+        }
+        _ => return None,
+    };
+    (!present).then_some(error)
+}
+
+/// What the first stage that this build lacks needs.
+fn first_missing(file: &[u8]) -> Option<OpenError> {
+    Stages(Directory::read(file)?.stages.bytes(file)?).find_map(|stage| missing(&stage.ok()?))
+}
+
 /// Checks a stage against the file and against what earlier stages have `written`.
 pub(crate) fn check(stage: &Stage, file: &[u8], written: Shape) -> Result<Needs, OpenError> {
+    missing(stage).map_or(Ok(()), Err)?;
     match stage {
-        Stage::Lookup(_) | Stage::Dense(_) if !cfg!(feature = "dense") => {
-            return Err(OpenError::NeedsDense);
-        }
-        Stage::Bins(_) | Stage::Grove(_) | Stage::Trees(_) if !cfg!(feature = "trees") => {
-            return Err(OpenError::NeedsTrees);
-        }
-        Stage::Convolution(_) if !cfg!(feature = "convolution") => {
-            return Err(OpenError::NeedsConvolution);
-        }
-        Stage::Gates(_) | Stage::SoftTrees(_) if !cfg!(feature = "soft-trees") => {
-            return Err(OpenError::NeedsSoftTrees);
-        }
-        Stage::Radial(_) | Stage::Neighbours(_) if !cfg!(feature = "distances") => {
-            return Err(OpenError::NeedsDistances);
+        Stage::Spread(_) if !HAS_SPREAD => {
+            return Err(first_missing(file).unwrap_or(OpenError::Malformed));
         }
         Stage::Softmax(input) => {
             count(*input, written.floats).map(|logits| Needs::floats(logits.max(2)))
@@ -96,7 +114,7 @@ pub(crate) fn run<I: Isa, const ROWS: usize>(
         Stage::Bins(stage) if cfg!(feature = "trees") => enter!(bins::run, stage),
         Stage::Grove(stage) if cfg!(feature = "trees") => enter!(grove::run, stage),
         Stage::Trees(stage) if cfg!(feature = "trees") => enter!(trees::run, stage),
-        Stage::Spread(stage) => enter!(spread::run, stage),
+        Stage::Spread(stage) if HAS_SPREAD => enter!(spread::run, stage),
         Stage::Convolution(stage) if cfg!(feature = "convolution") => {
             layer::run_convolution(isa, stage, file, frame)
         }

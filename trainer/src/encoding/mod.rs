@@ -202,10 +202,16 @@ impl Encoding {
 
     /// Adds the encoding and the layer that follows it. With `narrow`, weights take a byte each.
     pub fn lower(&self, layer: &Affine, narrow: bool, draft: &mut Draft) -> Range {
-        if self.is_plain() || self.factors().is_some() {
-            return layer.lower(self.spread(draft), narrow, draft);
+        let (input, mut layer) = (self.lower_curve(draft), layer.clone());
+        for (row, factor) in
+            layer.weights.chunks_exact_mut(layer.bias.len()).zip(self.factors().unwrap_or_default())
+        {
+            row.iter_mut().for_each(|weight| *weight *= factor);
         }
-        let (input, (rows, folded)) = (self.lower_curve(draft), self.fold(layer));
+        if self.is_plain() {
+            return layer.lower(input, narrow, draft);
+        }
+        let (rows, folded) = self.fold(&layer);
         let stage = Lookup { input, rows: draft.array(&rows), layer: folded.store(narrow, draft) };
         draft.stage(Stage::Lookup(stage), layer.bias.len())
     }
