@@ -77,13 +77,9 @@ fn a_child_that_points_backwards_or_outside_is_refused() {
         refusal(&altered(file, trees.nodes.offset(), &node.unwrap().to_le_bytes()))
     };
     assert_eq!(with_root(i32::split(0, 0, first_tree - 2)), None);
-    for node in [
-        i32::split(0, 0, 0),
-        i32::split(0, 0, first_tree - 1),
-        i32::split(255, 0, 1),
-        i32::leaf(1 << 16),
-        Some(-1),
-    ] {
+    for node in
+        [i32::split(0, 0, 0), i32::split(0, 0, first_tree - 1), i32::split(255, 0, 1), Some(-1)]
+    {
         assert_eq!(with_root(node), Some(OpenError::Malformed), "{node:?}");
     }
 

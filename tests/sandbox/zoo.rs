@@ -69,7 +69,7 @@ fn specimen(csv: &str, target: &str, model: &str) -> Specimen {
 
 pub static ZOO: LazyLock<Vec<Specimen>> = LazyLock::new(|| {
     let cards = [
-        "logistic",
+        "logistic calibration=none",
         "mlp numbers=minmax activation=sigmoid epochs=3",
         "mlp numbers=quantile hidden=37,19 epochs=3 size=3500",
         "mlp hidden=250,3 epochs=2",
