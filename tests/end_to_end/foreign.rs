@@ -127,14 +127,38 @@ fn every_width_of_leaf_keeps_its_bound_and_its_bits_on_every_level() {
             let exact = 1.0 / (1.0 + (-logit(x)).exp());
             assert!((f64::from(scores[1]) - exact).abs() <= bound, "{trees} trees at {x}");
         }
-        for level in Level::available() {
-            let model = Model::open(&imported.file).unwrap().with_level(level);
-            for workspace in [model.workspace_bytes(), model.batch_workspace_bytes()] {
-                let mut found = vec![0.0; scores.len()];
-                model.score_batch(&rows, 1, &mut vec![0; workspace], &mut found).unwrap();
-                assert_eq!(bits(&found), bits(&scores), "{trees} trees on {}", level.name());
-            }
+        assert_same_bits(&imported.file, &rows);
+    }
+}
+
+#[track_caller]
+fn assert_same_bits(file: &[u8], rows: &[f32]) {
+    let scores = scalar_scores(file, rows);
+    for model in Level::available().map(|level| Model::open(file).unwrap().with_level(level)) {
+        for workspace in [model.workspace_bytes(), model.batch_workspace_bytes()] {
+            let (mut found, stride) = (vec![0.0; scores.len()], model.field_count());
+            model.score_batch(rows, stride, &mut vec![0; workspace], &mut found).unwrap();
+            assert_eq!(bits(&found), bits(&scores), "{}", model.level().name());
         }
+    }
+}
+
+#[test]
+fn many_classes_zeros_and_category_sets_give_the_same_bits_on_every_level() {
+    let classes = |trees| {
+        let model = ladders(trees, 30, 0.5).0.replace("binary sigmoid:1", "multiclass num_class:7");
+        model.replace("iteration=1", "iteration=7").into_bytes()
+    };
+    let zeros = ladders(40, 9, 0.5).0.replace("decision_type=0 0 0", "decision_type=4 6 8");
+    let made = [classes(7), classes(700), classes(1_400), zeros.into_bytes()];
+    let mut dice = Dice(5);
+    let mut value = |_| match dice.below(3) {
+        0 => [f32::NAN, 0.0, 1.0, 2.0, 3.0, -1e-36, f32::INFINITY][dice.below(7)],
+        _ => dice.share() as f32 / 2.0,
+    };
+    let rows: Vec<f32> = (0..600).map(&mut value).collect();
+    for foreign in made.into_iter().chain(MODELS.map(fixture)) {
+        assert_same_bits(&import(&foreign, &ImportOptions::default()).unwrap().file, &rows);
     }
 }
 
