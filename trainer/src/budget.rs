@@ -62,7 +62,14 @@ pub(crate) fn fit_within(method: &dyn Method, sample: &Sample, job: &Job) -> Res
     let draft = written(&*whole, whole.sizes(), job.blank);
     let (from, from_bytes) = (whole.summary(whole.sizes()), draft.size());
     if from_bytes <= job.limit {
-        return Ok(Fit::new(&*whole, (whole.sizes(), draft), None, whole.unseen()));
+        let stopping = method
+            .schedule()
+            .filter(|_| job.wants_unseen)
+            .map(|schedule| sample.at(&schedule.split(sample, job).1));
+        let stopping = stopping
+            .filter(|rows| rows.len() > 0)
+            .map(|rows| Unseen { logits: Trial::of(draft.clone(), &rows).logits, rows: rows.rows });
+        return Ok(Fit::new(&*whole, (whole.sizes(), draft), None, whole.unseen().or(stopping)));
     }
     drop((whole, draft));
 

@@ -192,12 +192,16 @@ impl<'a> Sample<'a> {
         (0..self.len() as u32).partition(|&place| !is_checked[families[place as usize] as usize])
     }
 
-    fn fold(&self, (fitted, checked): (Vec<u32>, Vec<u32>)) -> Fold<'a> {
-        let side = |places: Vec<u32>| Self {
+    /// The rows at these places.
+    pub fn at(&self, places: &[u32]) -> Self {
+        Self {
             data: self.data,
-            rows: places.into_iter().map(|place| self.rows[place as usize]).collect(),
-        };
-        (side(fitted), side(checked))
+            rows: places.iter().map(|&place| self.rows[place as usize]).collect(),
+        }
+    }
+
+    fn fold(&self, (fitted, checked): (Vec<u32>, Vec<u32>)) -> Fold<'a> {
+        (self.at(&fitted), self.at(&checked))
     }
 
     /// The places of the rows to fit on, and of `share` of each class to hold out.

@@ -61,10 +61,12 @@ impl Draft {
         self.profile_within(sample, usize::MAX);
     }
 
-    /// The same, with fewer bins if they would take over an eighth of the room under `limit`.
+    /// The same, with fewer bins if they would take over an eighth of the room that `limit` leaves
+    /// beside the smallest model.
     pub fn profile_within(&mut self, sample: &Sample, limit: usize) {
         let (fields, sample) = (&sample.data.fields, sample.thinned(ENOUGH_ROWS));
-        let fits = |bins: &usize| 8 * 6 * bins * fields.len() <= limit.saturating_sub(self.size());
+        let fits =
+            |bins: &usize| 2_048 + 8 * 6 * bins * fields.len() <= limit.saturating_sub(self.size());
         let bins = BINS.into_iter().find(fits).unwrap_or(BINS[2]);
         let (mut usuals, mut counts, mut edges, mut all_shares) =
             (Vec::new(), Vec::new(), Vec::new(), Vec::new());

@@ -39,7 +39,7 @@ pub(super) enum Basis {
 pub(super) struct Code {
     pub knots: Vec<f32>,
     /// How far the position rises over each segment.
-    pub rise: f32,
+    pub rises: Vec<f32>,
     pub basis: Basis,
     pub flags_gaps: bool,
     /// The typical value's position.
@@ -48,6 +48,20 @@ pub(super) struct Code {
 
 impl Code {
     pub fn new(field: &Field, distribution: &Distribution, numbers: Numbers) -> Self {
+        if let Some(ranks) = &field.ranks {
+            // The curve passes through each category's rank, and "other" gets the commonest one's.
+            let other = ranks.get(distribution.mode() as usize).copied().unwrap_or(0.5);
+            let heights = [&[0.0], &ranks[..], &[other]].concat();
+            let knots = (0..heights.len()).map(|knot| knot as f32 - 1.0).collect();
+            let rises = heights.windows(2).map(|pair| pair[1] - pair[0]).collect();
+            return Self {
+                knots,
+                rises,
+                basis: Basis::Ramps(1),
+                flags_gaps: field.expects_gaps,
+                typical: 0.0,
+            };
+        }
         let (knots, rise, basis) = match &field.categories {
             Some(categories) => {
                 let other = categories.names.len().max(1);
@@ -68,7 +82,13 @@ impl Code {
                 (knots, ramps as f32 / segments as f32, Basis::Ramps(ramps))
             }
         };
-        Self { knots, rise, basis, flags_gaps: field.expects_gaps, typical: 0.0 }
+        Self {
+            rises: vec![rise; knots.len()],
+            knots,
+            basis,
+            flags_gaps: field.expects_gaps,
+            typical: 0.0,
+        }
     }
 
     /// The position of the largest value. That of a flagged gap is one more.

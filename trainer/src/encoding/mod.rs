@@ -158,7 +158,7 @@ impl Encoding {
             if end > 0 {
                 let slope = |code: &Code| {
                     if end < code.knots.len() {
-                        code.rise / (code.knots[end] - code.knots[end - 1])
+                        code.rises[end - 1] / (code.knots[end] - code.knots[end - 1])
                     } else {
                         0.0
                     }

@@ -8,7 +8,7 @@ use crate::encoding::{Encoding, Numbers};
 use crate::error::{Result, counted};
 use crate::sample::{Fold, Sample};
 use crate::settings::Assignment;
-use crate::validation::{CHECKED_ROWS, Trial, checked_labels, written};
+use crate::validation::{CHECKED_ROWS, Trial, Unseen, checked_labels, written};
 use rayon::prelude::*;
 use scorelet_formats::dense::distances::{MAX_NEIGHBOURS, Neighbours};
 use scorelet_formats::{Range, Stage};
@@ -55,7 +55,8 @@ impl Method for Knn {
     fn fit(&self, sample: &Sample, job: &Job) -> Result<Box<dyn Fitted>> {
         let Choice { kept, neighbours, fit } = self.choose(sample, job)?;
         let mut voters = Voters { neighbours, ..self.voters(sample, kept)? };
-        if let Some(Outcome { weights, bias, .. }) = fit {
+        if let Some((Outcome { weights, bias, .. }, unseen)) = fit {
+            voters.unseen = Some(unseen);
             voters.factor = weights[0];
             voters
                 .shift
@@ -114,6 +115,7 @@ impl Knn {
                 .map(|(wanted, stored)| if groups.is_empty() { wanted } else { wanted - stored })
                 .collect(),
             factor: 1.0,
+            unseen: None,
             neighbours: 1,
             are_rows: self.stores_rows,
             narrow: self.room.is_some(),
@@ -154,11 +156,13 @@ impl Knn {
         let blending = Blending { labels: checked_labels(&folds), classes: sample.data.classes };
         let scaled = |index: usize| {
             let logits: Vec<f32> = logits.iter().flat_map(|fold| &fold[index]).copied().collect();
-            Some((index, blending.blend(&[&logits])?))
+            let outcome = blending.blend(&[&logits])?;
+            let unseen = Unseen::of_folds(&folds, outcome.logits(&[&logits]));
+            Some((index, (outcome, unseen)))
         };
         let fits: Vec<_> =
             (0..kinds.len() * counts.len()).into_par_iter().filter_map(scaled).collect();
-        let best = fits.into_iter().min_by(|a, b| a.1.log_loss().total_cmp(&b.1.log_loss()));
+        let best = fits.into_iter().min_by(|a, b| a.1.0.log_loss().total_cmp(&b.1.0.log_loss()));
         // Where no choice has any skill, the most neighbours do the least harm.
         Ok(best.map_or(choice(counts.len() - 1, None), |(index, fit)| choice(index, Some(fit))))
     }
@@ -167,7 +171,7 @@ impl Knn {
 struct Choice {
     kept: Kept,
     neighbours: usize,
-    fit: Option<Outcome>,
+    fit: Option<(Outcome, Unseen)>,
 }
 
 struct Voters {
@@ -183,6 +187,7 @@ struct Voters {
     shift: Vec<f32>,
     neighbours: usize,
     are_rows: bool,
+    unseen: Option<Unseen>,
     narrow: bool,
 }
 
@@ -214,6 +219,10 @@ impl Fitted for Voters {
         } else {
             draft.blend([(logits, self.factor)], &self.shift)
         }
+    }
+
+    fn unseen(&self) -> Option<Unseen> {
+        self.unseen.clone()
     }
 
     fn summary(&self, _: usize) -> String {

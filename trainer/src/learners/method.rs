@@ -3,6 +3,7 @@
 use super::Candidate;
 use crate::draft::Draft;
 use crate::error::Result;
+use crate::neural::Schedule;
 use crate::sample::Sample;
 use crate::settings::Assignment;
 use crate::validation::Unseen;
@@ -18,6 +19,11 @@ pub(crate) trait Method: Send + Sync {
     /// Settings worth trying where the stages must fit in `room` bytes. The last gives the
     /// smallest model of all.
     fn smaller(&self, room: usize) -> Vec<Box<dyn Method>>;
+
+    /// How it stops early, if it is a network whose stopping rows play no other part in the fit.
+    fn schedule(&self) -> Option<Schedule> {
+        None
+    }
 
     /// Whether it keeps to each field's [`rise`](crate::schema::Field::rise).
     fn is_monotone(&self) -> bool {

@@ -80,6 +80,10 @@ impl Method for Mlp {
         Ok(Box::new(layers))
     }
 
+    fn schedule(&self) -> Option<Schedule> {
+        Some(self.schedule)
+    }
+
     fn smaller(&self, room: usize) -> Vec<Box<dyn Method>> {
         narrower(&self.hidden, self.numbers, room)
             .map(|(hidden, numbers)| Box::new(Self { hidden, numbers, ..self.clone() }) as _)

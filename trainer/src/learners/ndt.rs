@@ -60,6 +60,10 @@ impl Method for Ndt {
         Ok(Box::new(Layers::of_network(encoding, &network, summary)))
     }
 
+    fn schedule(&self) -> Option<Schedule> {
+        Some(self.schedule)
+    }
+
     fn smaller(&self, room: usize) -> Vec<Box<dyn Method>> {
         let variant = |(hidden, numbers): (Vec<usize>, Numbers)| {
             // A tree gets about as many leaves as it has units to split on.

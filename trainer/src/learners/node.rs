@@ -73,6 +73,10 @@ impl Method for Node {
         }))
     }
 
+    fn schedule(&self) -> Option<Schedule> {
+        Some(self.schedule)
+    }
+
     fn smaller(&self, room: usize) -> Vec<Box<dyn Method>> {
         // A tree takes from 100 to 600 bytes, by its depth and by how many inputs its splits keep.
         let few_knots =

@@ -11,7 +11,7 @@ use crate::neural::{Codes, Goal, Layer, Network, Reading, Rule, Schedule, train}
 use crate::sample::{Data, Sample, random};
 use crate::schema::Field;
 use crate::settings::Assignment;
-use crate::validation::{Trial, written};
+use crate::validation::{Trial, Unseen, written};
 use scorelet_formats::Range;
 use scorelet_formats::dense::Activation;
 use std::sync::Arc;
@@ -53,22 +53,19 @@ impl Method for Ssae {
         let codes = codes(&encoder, sample.data);
         let (blank, priors) = (Draft::of_fields(&codes.fields), sample.prior_logits());
         let head_job = Job { blank: &blank, limit: usize::MAX, wants_unseen: false, ..*job };
-        let coded = |places: Vec<u32>| Sample {
-            data: &codes,
-            rows: places.into_iter().map(|place| sample.rows[place as usize]).collect(),
-        };
+        let coded = Sample { data: &codes, rows: sample.rows.clone() };
         // A trial head is measured on the rows that only told the encoder when to stop.
         let (fitted, checked) = self.schedule.split(sample, job);
-        let trust = if checked.is_empty() {
-            1.0
-        } else {
+        let (mut trust, mut unseen) = (1.0, None);
+        if !checked.is_empty() {
             let (trial, checked) =
-                (self.head.fit(&coded(fitted), &head_job.quiet())?, coded(checked));
+                (self.head.fit(&coded.at(&fitted), &head_job.quiet())?, coded.at(&checked));
             let logits = Trial::of(written(&*trial, trial.sizes(), &blank), &checked).logits;
-            trust(&logits, &priors, &checked.labels())
-        };
-        let head = self.head.fit(&Sample { data: &codes, rows: sample.rows.clone() }, &head_job)?;
-        Ok(Box::new(Stacked { encoder, head, trust, priors }))
+            trust = best_trust(&logits, &priors, &checked.labels());
+            unseen = Some(Unseen { rows: checked.rows, logits: trusted(&logits, &priors, trust) });
+        }
+        let head = self.head.fit(&coded, &head_job)?;
+        Ok(Box::new(Stacked { encoder, head, trust, priors, unseen }))
     }
 
     fn smaller(&self, room: usize) -> Vec<Box<dyn Method>> {
@@ -161,18 +158,24 @@ fn codes(encoder: &Layers, data: &Data) -> Data {
 /// The share of the evidence that `logits` add to the priors which suits their labels best.
 ///
 /// The encoder has pulled its training rows' classes apart, so a head on their codes is too sure.
-fn trust(logits: &[f32], priors: &[f32], labels: &[u16]) -> f32 {
+fn best_trust(logits: &[f32], priors: &[f32], labels: &[u16]) -> f32 {
     let loss = |share: f32| {
-        let pairs = logits.iter().zip(priors.iter().cycle());
-        let mut logits: Vec<f32> =
-            pairs.map(|(logit, prior)| prior + share * (logit - prior)).collect();
-        (cross_entropy(&mut logits, labels.iter().copied()), share)
+        (cross_entropy(&mut trusted(logits, priors, share), labels.iter().copied()), share)
     };
     let losses = (0..48).map(|step| loss(0.9f32.powi(step)));
     losses.min_by(|a, b| a.0.total_cmp(&b.0)).expect("there are steps").1
 }
 
+fn trusted(logits: &[f32], priors: &[f32], share: f32) -> Vec<f32> {
+    logits
+        .iter()
+        .zip(priors.iter().cycle())
+        .map(|(logit, prior)| prior + share * (logit - prior))
+        .collect()
+}
+
 struct Stacked {
+    unseen: Option<Unseen>,
     encoder: Layers,
     head: Box<dyn Fitted>,
     trust: f32,
@@ -198,6 +201,10 @@ impl Fitted for Stacked {
         let logits = draft.reading(codes, |draft| self.head.lower(head, draft));
         let bias: Vec<f32> = self.priors.iter().map(|prior| (1.0 - self.trust) * prior).collect();
         draft.blend([(logits, self.trust)], &bias)
+    }
+
+    fn unseen(&self) -> Option<Unseen> {
+        self.unseen.clone()
     }
 
     fn summary(&self, size: usize) -> String {

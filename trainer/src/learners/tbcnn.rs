@@ -70,6 +70,10 @@ impl Method for Tbcnn {
         Ok(Box::new(Layers::of_network(encoding, &network, summary)))
     }
 
+    fn schedule(&self) -> Option<Schedule> {
+        Some(self.schedule)
+    }
+
     fn smaller(&self, room: usize) -> Vec<Box<dyn Method>> {
         let variant = |(hidden, numbers): (Vec<usize>, Numbers)| {
             let channels = self.channels.iter().map(|&channels| channels.min(hidden[0])).collect();
