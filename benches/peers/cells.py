@@ -125,9 +125,7 @@ class Cell:
         saved = folder / "model.pickle"
         if not saved.exists():
             options = {"categorical_feature": categories} if categories else {}
-            # One of the peers makes underflow an error when it is imported.
-            with np.errstate(under="ignore"):
-                fitted = clone(model).fit(train, labels, **options)
+            fitted = clone(model).fit(train, labels, **options)
             saved.write_bytes(pickle.dumps(fitted))
         return cls(
             name, folder, pickle.loads(saved.read_bytes()), train, labels, enough(test), categories

@@ -29,6 +29,9 @@ from sklearn.pipeline import Pipeline
 from tables import ROOT, WORK, Floats
 from timing import Timer, clock
 
+# Importing emlearn makes every floating-point warning an error. These are the defaults.
+np.seterr(all="warn", under="ignore")
+
 ADAPTERS = Path(__file__).parent / "adapters"
 ONNX_RUNTIME = next((Path(onnxruntime.__file__).parent / "capi").glob("libonnxruntime.so.*"))
 # gcc's time grows faster than a function's length, so larger models are cut into such units.
