@@ -1,8 +1,5 @@
 //! The stages of linear models and neural networks.
 
-pub mod distances;
-pub mod soft_trees;
-
 use crate::{Array, Range};
 use bytemuck::{Pod, Zeroable};
 

@@ -3,9 +3,9 @@
 //! A row's workspace is a list of floats, which starts with its fields, and a list of bytes. Each
 //! stage reads from what is there and appends its outputs to one of the two.
 
-use crate::dense::distances::{Neighbours, Radial};
-use crate::dense::soft_trees::{Gates, SoftTrees};
 use crate::dense::{Convolution, Curve, Dense, Lookup, Spread};
+use crate::distances::{Neighbours, Radial};
+use crate::soft_trees::{Gates, SoftTrees};
 use crate::trees::{Bins, Grove, Trees};
 use crate::{Array, OpenError};
 use bytemuck::{Pod, Zeroable};

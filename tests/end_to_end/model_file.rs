@@ -9,7 +9,7 @@ use scorelet_runtime::{Level, Model, OpenError, ScoreError};
 
 scorelet_runtime::include_model!(mod stored = "../../fixtures/models/boost.slm");
 
-fn stages(file: &[u8]) -> impl Iterator<Item = Stage> {
+pub fn stages(file: &[u8]) -> impl Iterator<Item = Stage> {
     Stages(Directory::read(file).unwrap().stages.bytes(file).unwrap()).map(Result::unwrap)
 }
 

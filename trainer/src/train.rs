@@ -189,11 +189,9 @@ pub fn train(given: impl Borrow<Table>, options: &Options) -> Result<Trained> {
     (blank.directory.profile.orders, blank.reserved) =
         (options.reason_orders, completion.most_bytes());
     let job = Job {
-        seed: options.seed,
-        blank: &blank,
-        limit: options.limit(),
         wants_unseen: completion.wants_unseen(),
         progress: options.progress,
+        ..Job::new(&blank, options.limit(), options.seed)
     };
     let method = options.preparation.method(&learner);
     // Inside the pool, each of the many small parallel steps starts without waking a thread.
@@ -266,19 +264,13 @@ fn search(
         .map(|(fitted, _)| Prepared::new(table, &fitted.rows, options, about.positive))
         .collect::<Result<_>>()?;
     let names: Vec<&str> = table.labels.classes.iter().map(String::as_str).collect();
-    tune(options, tuning, folds.len(), |learner, fold| {
+    tune(options, tuning, folds.len(), |learner, fold, halt| {
         let (sample, data) = (prepared[fold].sample(), &prepared[fold].data);
         let (blank, checked) = (
             Draft::of_model(&data.fields, &table.labels.classes, about),
             Sample { data, rows: folds[fold].1.rows.clone() },
         );
-        let job = Job {
-            seed: options.seed,
-            blank: &blank,
-            limit: options.limit(),
-            wants_unseen: false,
-            progress: None,
-        };
+        let job = Job { halt, ..Job::new(&blank, options.limit(), options.seed) };
         let fitted = options.preparation.method(learner).fit(&sample, &job)?;
         let measure = |(_, draft)| {
             Metrics::new(

@@ -1,7 +1,7 @@
 //! Squared distances to stored points, and the list of the nearest.
 
 use super::{Isa, Weight};
-use scorelet_formats::dense::distances::GROUP;
+use scorelet_formats::distances::GROUP;
 
 /// Whole groups of points, each with a run of coordinates for each input.
 #[derive(Clone, Copy)]

@@ -3,7 +3,7 @@
 
 use super::Isa;
 use scorelet_formats::Unaligned;
-use scorelet_formats::dense::soft_trees::MAX_DEPTH;
+use scorelet_formats::soft_trees::MAX_DEPTH;
 
 /// Some trees of one depth, and their gates.
 #[derive(Clone, Copy)]

@@ -6,7 +6,7 @@ use crate::kernels::math::{Exp, map};
 use crate::kernels::{Isa, Scalar};
 use crate::workspace::{Access, Frame, Shape};
 use scorelet_formats::Unaligned;
-use scorelet_formats::dense::distances::{GROUP, MAX_NEIGHBOURS, Neighbours, Points, Radial};
+use scorelet_formats::distances::{GROUP, MAX_NEIGHBOURS, Neighbours, Points, Radial};
 
 /// How many distances are measured before the nearest are picked from them.
 const PASS: usize = 4 * GROUP;

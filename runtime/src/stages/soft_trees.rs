@@ -5,7 +5,7 @@ use crate::kernels::math::{Entmoid, Function, map};
 use crate::kernels::soft_trees::{Forest, fold};
 use crate::kernels::{Isa, Scalar};
 use crate::workspace::{Access, Frame, Shape};
-use scorelet_formats::dense::soft_trees::{Gates, MAX_DEPTH, SoftTrees};
+use scorelet_formats::soft_trees::{Gates, MAX_DEPTH, SoftTrees};
 
 pub(super) fn check_gates(stage: &Gates, file: &[u8], written: Shape) -> Option<Needs> {
     let (inputs, gates) = (count(stage.input, written.floats)?, finite(stage.bias, file)?);

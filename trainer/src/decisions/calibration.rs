@@ -9,9 +9,9 @@ use crate::sample::{Data, Sample};
 use scorelet_formats::dense::Curve;
 use scorelet_formats::{Range, Stage};
 
-const SEGMENTS: [usize; 3] = [1, 4, 8];
-/// What a parameter must take off the summed loss, in nats.
-const CHARGE: f64 = 1.5;
+const SEGMENTS: [usize; 4] = [1, 2, 4, 8];
+/// What a parameter must take off the summed loss, in nats: Akaike's criterion.
+const CHARGE: f64 = 1.0;
 /// The map's slope is at least this, and just this beyond the logits that it was fitted on.
 const LEAST_SLOPE: f64 = 0.05;
 /// The weight of half the squared difference between neighbouring slopes.
@@ -30,7 +30,7 @@ pub(crate) struct Calibration {
 impl Calibration {
     /// The most bytes that the stages take.
     pub fn most_bytes(logits: usize) -> usize {
-        if logits == 1 { 48 + 8 * (SEGMENTS[2] + 1) + 16 } else { 32 + 4 * logits }
+        if logits == 1 { 48 + 8 * (SEGMENTS[3] + 1) + 16 } else { 32 + 4 * logits }
     }
 
     pub fn identity(logits: usize) -> Self {
@@ -41,6 +41,16 @@ impl Calibration {
     pub fn matching(logits: &[f32], labels: &[u16]) -> Self {
         let mut map = Self::identity(logits.len() / labels.len());
         (0..12).for_each(|_| map.match_rates(logits, labels));
+        map
+    }
+
+    /// A factor, and for two classes a bias, whether or not they pay.
+    pub fn linear(logits: &[f32], labels: &[u16]) -> Self {
+        let mut map = Self::identity(logits.len() / labels.len());
+        if map.bias.len() == 1 {
+            return piecewise(logits, labels, 1).map_or(map, |fitted| fitted.1);
+        }
+        map.temper(logits, labels);
         map
     }
 

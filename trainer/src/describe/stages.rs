@@ -2,8 +2,8 @@
 
 use super::trees::{grove, linked};
 use crate::error::counted;
-use scorelet_formats::dense::distances::Points;
 use scorelet_formats::dense::{Convolution, Layer};
+use scorelet_formats::distances::Points;
 use scorelet_formats::{Array, Stage};
 use serde::Serialize;
 

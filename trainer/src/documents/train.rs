@@ -168,7 +168,7 @@ fn search(
         vec![""; course.labels.classes],
     );
     let options = &Options { learner: options.learner.clone().for_documents()?, ..options.clone() };
-    tune(options, tuning, folds.len(), |learner, fold| {
+    tune(options, tuning, folds.len(), |learner, fold, _| {
         let checked =
             course.check_fold(&Plan::of(learner)?, &folds[fold].0.rows, &folds[fold].1)?;
         Ok(Some(Metrics::new(

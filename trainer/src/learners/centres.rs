@@ -6,7 +6,7 @@ use crate::sample::Sample;
 use crate::schema::MIN_ROWS;
 use crate::vectorized;
 use scorelet_formats::Range;
-use scorelet_formats::dense::distances::{GROUP, Points};
+use scorelet_formats::distances::{GROUP, Points};
 
 /// The most inputs that are held in memory to be grouped: 256 MiB of them.
 const MAX_VALUES: usize = 1 << 26;

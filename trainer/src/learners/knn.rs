@@ -10,7 +10,7 @@ use crate::sample::{Fold, Sample};
 use crate::settings::Assignment;
 use crate::validation::{CHECKED_ROWS, Trial, Unseen, checked_labels, written};
 use rayon::prelude::*;
-use scorelet_formats::dense::distances::{MAX_NEIGHBOURS, Neighbours};
+use scorelet_formats::distances::{MAX_NEIGHBOURS, Neighbours};
 use scorelet_formats::{Range, Stage};
 
 /// The numbers of neighbours that cross-validation chooses from.

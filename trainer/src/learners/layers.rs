@@ -4,8 +4,8 @@ use super::Fitted;
 use crate::draft::Draft;
 use crate::encoding::{Affine, Encoding, Numbers};
 use crate::neural::{Network, Reading};
-use scorelet_formats::dense::soft_trees::SoftTrees;
 use scorelet_formats::dense::{Convolution, Dense};
+use scorelet_formats::soft_trees::SoftTrees;
 use scorelet_formats::{Range, Stage};
 
 pub(super) struct Layers {

@@ -79,10 +79,20 @@ pub(crate) struct Job<'a> {
     pub limit: usize,
     /// Whether [`Fitted::unseen`] will be asked for.
     pub wants_unseen: bool,
+    /// Networks, which can take long, give up once this says so.
+    pub halt: Halt<'a>,
     pub progress: Option<&'a (dyn Fn(Progress) + Sync)>,
 }
 
-impl Job<'_> {
+/// Says whether a fit is no longer wanted.
+pub(crate) type Halt<'a> = &'a (dyn Fn() -> bool + Sync);
+
+impl<'a> Job<'a> {
+    /// One that reports nothing and runs to its end.
+    pub fn new(blank: &'a Draft, limit: usize, seed: u64) -> Self {
+        Self { seed, blank, limit, wants_unseen: false, progress: None, halt: &|| false }
+    }
+
     pub fn report(&self, task: &str, done: usize, total: usize) {
         if let Some(progress) = self.progress {
             progress(Progress { task, done, total });

@@ -23,7 +23,7 @@ mod tbcnn;
 
 pub use auto::Candidate;
 pub use method::Progress;
-pub(crate) use method::{Fitted, Job, Method};
+pub(crate) use method::{Fitted, Halt, Job, Method};
 pub use named::Learner;
 
 use crate::encoding::Numbers::Given;

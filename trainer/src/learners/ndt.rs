@@ -9,7 +9,7 @@ use crate::neural::{Network, Reading, Schedule, classify};
 use crate::sample::{Sample, random};
 use crate::settings::Assignment;
 use scorelet_formats::dense::Activation;
-use scorelet_formats::dense::soft_trees::MAX_DEPTH;
+use scorelet_formats::soft_trees::MAX_DEPTH;
 
 #[derive(Clone)]
 pub(super) struct Ndt {

@@ -3,15 +3,15 @@
 
 use super::layers::{Layers, narrower, shape};
 use super::{Fitted, Job, Method};
+use crate::decisions::calibration::Calibration;
 use crate::draft::{self, Draft};
 use crate::encoding::{Encoding, Inputs, Numbers};
 use crate::error::Result;
-use crate::loss::cross_entropy;
 use crate::neural::{Codes, Goal, Layer, Network, Reading, Rule, Schedule, train};
 use crate::sample::{Data, Sample, random};
 use crate::schema::Field;
 use crate::settings::Assignment;
-use crate::validation::{Trial, Unseen, written};
+use crate::validation::{CHECKED_ROWS, Trial, Unseen};
 use scorelet_formats::Range;
 use scorelet_formats::dense::Activation;
 use std::sync::Arc;
@@ -51,21 +51,31 @@ impl Method for Ssae {
         let encoder = Layers::of_network(encoding, &network, summary);
 
         let codes = codes(&encoder, sample.data);
-        let (blank, priors) = (Draft::of_fields(&codes.fields), sample.prior_logits());
+        let blank = Draft::of_fields(&codes.fields);
         let head_job = Job { blank: &blank, limit: usize::MAX, wants_unseen: false, ..*job };
         let coded = Sample { data: &codes, rows: sample.rows.clone() };
         // A trial head is measured on the rows that only told the encoder when to stop.
         let (fitted, checked) = self.schedule.split(sample, job);
-        let (mut trust, mut unseen) = (1.0, None);
+        let (mut maps, mut unseen) = (Vec::new(), None);
         if !checked.is_empty() {
-            let (trial, checked) =
-                (self.head.fit(&coded.at(&fitted), &head_job.quiet())?, coded.at(&checked));
-            let logits = Trial::of(written(&*trial, trial.sizes(), &blank), &checked).logits;
-            trust = best_trust(&logits, &priors, &checked.labels());
-            unseen = Some(Unseen { rows: checked.rows, logits: trusted(&logits, &priors, trust) });
+            let (fitted, checked) = (coded.at(&fitted), coded.at(&checked));
+            let trial = self.head.fit(&fitted, &head_job.quiet())?;
+            let logits = |rows: &Sample, maps: &[Calibration]| {
+                let mut draft = blank.clone();
+                let logits = lower_head(&*trial, trial.sizes(), maps, &mut draft);
+                Trial::of(draft.end(logits), rows).logits
+            };
+            let seen = fitted.thinned(CHECKED_ROWS);
+            maps.push(Calibration::fit(
+                &logits(&seen, &maps),
+                &seen.labels(),
+                Calibration::identity(seen.logits()),
+            ));
+            maps.push(Calibration::linear(&logits(&checked, &maps), &checked.labels()));
+            unseen = Some(Unseen { logits: logits(&checked, &maps), rows: checked.rows });
         }
         let head = self.head.fit(&coded, &head_job)?;
-        Ok(Box::new(Stacked { encoder, head, trust, priors, unseen }))
+        Ok(Box::new(Stacked { encoder, head, maps, unseen }))
     }
 
     fn smaller(&self, room: usize) -> Vec<Box<dyn Method>> {
@@ -155,31 +165,18 @@ fn codes(encoder: &Layers, data: &Data) -> Data {
     Data { fields: vec![Field::default(); width], values, labels: data.labels.clone(), ..*data }
 }
 
-/// The share of the evidence that `logits` add to the priors which suits their labels best.
-///
-/// The encoder has pulled its training rows' classes apart, so a head on their codes is too sure.
-fn best_trust(logits: &[f32], priors: &[f32], labels: &[u16]) -> f32 {
-    let loss = |share: f32| {
-        (cross_entropy(&mut trusted(logits, priors, share), labels.iter().copied()), share)
-    };
-    let losses = (0..48).map(|step| loss(0.9f32.powi(step)));
-    losses.min_by(|a, b| a.0.total_cmp(&b.0)).expect("there are steps").1
-}
-
-fn trusted(logits: &[f32], priors: &[f32], share: f32) -> Vec<f32> {
-    logits
-        .iter()
-        .zip(priors.iter().cycle())
-        .map(|(logit, prior)| prior + share * (logit - prior))
-        .collect()
+fn lower_head(head: &dyn Fitted, size: usize, maps: &[Calibration], draft: &mut Draft) -> Range {
+    let logits = head.lower(size, draft);
+    maps.iter().fold(logits, |logits, map| map.lower(logits, draft))
 }
 
 struct Stacked {
     unseen: Option<Unseen>,
     encoder: Layers,
     head: Box<dyn Fitted>,
-    trust: f32,
-    priors: Vec<f32>,
+    /// The first straightens logits that the codes' shape has bent, on the many rows that the encoder
+    /// learned from. It has pulled those apart, so the second scales the logits down on unseen ones.
+    maps: Vec<Calibration>,
 }
 
 impl Stacked {
@@ -198,9 +195,7 @@ impl Fitted for Stacked {
     fn lower(&self, size: usize, draft: &mut Draft) -> Range {
         let (encoder, head) = self.parts(size);
         let codes = self.encoder.lower(encoder, draft);
-        let logits = draft.reading(codes, |draft| self.head.lower(head, draft));
-        let bias: Vec<f32> = self.priors.iter().map(|prior| (1.0 - self.trust) * prior).collect();
-        draft.blend([(logits, self.trust)], &bias)
+        draft.reading(codes, |draft| lower_head(&*self.head, head, &self.maps, draft))
     }
 
     fn unseen(&self) -> Option<Unseen> {

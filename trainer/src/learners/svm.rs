@@ -12,7 +12,7 @@ use crate::linear::{MAX_INPUTS, matrix, product};
 use crate::sample::Sample;
 use crate::settings::Assignment;
 use faer::Mat;
-use scorelet_formats::dense::distances::{GROUP, Radial};
+use scorelet_formats::distances::{GROUP, Radial};
 use scorelet_formats::{Range, Stage};
 use scorelet_runtime::Pipeline;
 

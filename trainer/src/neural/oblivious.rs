@@ -11,7 +11,7 @@ use crate::linear::{add_product, matrix, product};
 use crate::sample::Random;
 use crate::vectorized;
 use rand::prelude::*;
-use scorelet_formats::dense::soft_trees::{Gates, SoftTrees};
+use scorelet_formats::soft_trees::{Gates, SoftTrees};
 use scorelet_formats::{Range, Stage};
 
 /// The inputs' logits start between 0 and this, so that each split starts on a few of them.

@@ -88,6 +88,9 @@ pub(crate) fn train(
         job.report(task, epoch, schedule.epochs);
         rows.shuffle(&mut random);
         for step in 0..steps {
+            if (job.halt)() {
+                return Err(Error::new("training was stopped"));
+            }
             // Equal batches leave no last one that is too small to normalise.
             let rows = &rows[step * rows.len() / steps..(step + 1) * rows.len() / steps];
             network.loss(inputs, goal, rows, Some(random.next_u32()), &mut batch);

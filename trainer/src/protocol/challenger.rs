@@ -21,8 +21,7 @@ pub(crate) fn cross_validated(model: &Model, values: Vec<f32>, labels: &[u16]) -
         ..Data::of_labels(labels.to_vec(), model.class_count())
     };
     let (folds, blank) = (Sample::all(&data).first_folds(5, 5, 0), Draft::of_fields(&data.fields));
-    let job =
-        Job { seed: 0, blank: &blank, limit: usize::MAX, wants_unseen: false, progress: None };
+    let job = Job::new(&blank, usize::MAX, 0);
     let trial =
         try_all(&[(&*Learner::named("logistic").ok()?.method(), usize::MAX)], &folds, &job, "")
             .ok()?

@@ -5,7 +5,7 @@
 
 use super::spaces::{Values, space};
 use crate::error::{Error, Result, counted};
-use crate::learners::{Learner, Progress};
+use crate::learners::{Halt, Learner, Progress};
 use crate::metrics::Metrics;
 use crate::options::Options;
 use crate::report::figure;
@@ -33,7 +33,7 @@ pub struct Tuning {
     pub folds: usize,
     /// What to choose by.
     pub metric: Metric,
-    /// No fold is started after this long, once a trial is complete.
+    /// The search stops after this long, once the first trial is complete.
     pub time_limit: Option<Duration>,
 }
 
@@ -151,7 +151,7 @@ pub(crate) fn tune(
     options: &Options,
     tuning: Tuning,
     folds: usize,
-    check: impl Fn(&Learner, usize) -> Result<Option<Metrics>> + Sync,
+    check: impl Fn(&Learner, usize, Halt) -> Result<Option<Metrics>> + Sync,
 ) -> Result<(Learner, Tuned)> {
     let given = &options.learner;
     let mut space = space(given);
@@ -201,12 +201,14 @@ pub(crate) fn tune(
         let medians = medians(&trials, folds);
         // Gives whether the trial ran its course, pruned or not.
         let run = |trial: &mut Trial| -> Result<bool> {
-            let mut sum = 0.0;
+            let (mut sum, is_first) = (0.0, trial.points.is_empty());
+            let halt = || !is_first && should_stop();
             for (fold, median) in medians.iter().enumerate() {
-                if !trial.points.is_empty() && should_stop() {
+                let checked = if halt() { Ok(None) } else { check(&trial.learner, fold, &halt) };
+                if halt() && !matches!(checked, Ok(Some(_))) {
                     return Ok(false);
                 }
-                let Some(metrics) = check(&trial.learner, fold)? else { break };
+                let Some(metrics) = checked? else { break };
                 sum += tuning.metric.loss(&metrics);
                 trial.means.push(sum / (fold + 1) as f64);
                 if trial.means[fold] > *median {
