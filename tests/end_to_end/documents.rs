@@ -201,6 +201,6 @@ fn a_model_learns_new_classes_without_the_old_documents() {
         );
     }
     let keywords = sandbox.ok("scorelet inspect 4.slm");
-    assert!(keywords.contains("mortgage") && keywords.contains("комиссия"), "{keywords}");
+    assert!(keywords.contains("valuation") && keywords.contains("жалоба"), "{keywords}");
     sandbox.fails("scorelet train third.csv --from 2.slm -o 2.slm", &["is an input"]);
 }

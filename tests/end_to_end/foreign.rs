@@ -252,3 +252,16 @@ fn export_refuses_what_onnx_cannot_hold() {
     sandbox.fails("scorelet export m.slm --to onnx -o m.onnx", &["\"probabilities\""]);
     sandbox.fails("scorelet export m.slm --to onnx -o m.onnx --name m", &["--to c"]);
 }
+
+#[test]
+fn export_refuses_documents_and_other_stages_by_name() {
+    let sandbox = Sandbox::new();
+    for (name, words) in
+        [("letters-svm", "documents"), ("loans-knn", "knn"), ("loans-node", "node")]
+    {
+        sandbox.fails(
+            &format!("scorelet export \"$REPO/fixtures/models/{name}.slm\" --to onnx -o m.onnx"),
+            &[words],
+        );
+    }
+}

@@ -19,6 +19,9 @@ pub(crate) struct Data {
     pub values: Vec<f32>,
     pub labels: Vec<u16>,
     pub classes: usize,
+    /// For each row, the earlier row that it was made from, or itself if it is real. This is empty if
+    /// all are real.
+    pub parents: Vec<u32>,
 }
 
 impl Data {
@@ -29,7 +32,12 @@ impl Data {
             labels: vec![0; values.len() / width],
             values,
             classes: 0,
+            parents: Vec::new(),
         }
+    }
+
+    fn parent(&self, row: u32) -> u32 {
+        self.parents.get(row as usize).copied().unwrap_or(row)
     }
 
     /// Only labels, to split by.
@@ -61,15 +69,20 @@ impl<'a> Sample<'a> {
     pub fn originals(&self) -> Self {
         let mut rows = self.rows.clone();
         rows.dedup();
+        rows.retain(|&row| self.data.parent(row) == row);
         Self { data: self.data, rows }
     }
 
-    /// For each place, the first place that holds the same row. Such a family is never parted, or a
-    /// fit would be checked on rows that it has seen.
+    /// For each place, the first place that holds the same row or its parent. Such a family is never
+    /// parted, or a fit would be checked on rows that it has seen.
     pub fn families(&self) -> Vec<u32> {
         let mut first = 0;
         let family = |(place, row): (usize, &u32)| {
-            first = if *row == self.rows[first] { first } else { place };
+            first = if self.data.parent(*row) == self.data.parent(self.rows[first]) {
+                first
+            } else {
+                place
+            };
             first as u32
         };
         self.rows.iter().enumerate().map(family).collect()

@@ -89,7 +89,10 @@ pub(crate) fn rows(table: &Table, training: &[u32]) -> Result<(Data, Vec<LeftOut
         }
     });
     let labels = table.labels.of_row.iter().map(|label| label.unwrap_or(0)).collect();
-    Ok((Data { fields, values, labels, classes: table.labels.classes.len() }, left_out))
+    Ok((
+        Data { fields, values, labels, classes: table.labels.classes.len(), parents: Vec::new() },
+        left_out,
+    ))
 }
 
 /// The field for a column, or why it gets none.

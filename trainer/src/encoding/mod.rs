@@ -88,7 +88,7 @@ impl Encoding {
                 },
             )
             .collect();
-        let typical = Data { fields: fields.clone(), values, labels: vec![0], classes: 0 };
+        let typical = Data { fields: fields.clone(), ..Data::unnamed(values, fields.len()) };
         let positions = encoding.encode(&Sample::all(&typical)).positions;
         encoding
             .codes
@@ -278,6 +278,7 @@ mod tests {
             ]
         };
         let data = Data {
+            parents: Vec::new(),
             fields,
             values: (0..200).flat_map(row).collect(),
             labels: vec![0; 200],

@@ -67,6 +67,7 @@ pub fn import(foreign: &[u8], options: &ImportOptions) -> Result<Imported> {
     let about = About { target: &target, learner: classifier.library, positive };
     let mut draft = Draft::of_model(&fields, &classes, about);
     let as_data = |values: Vec<f32>| Data {
+        parents: Vec::new(),
         labels: vec![0; values.len() / fields.len()],
         fields: fields.clone(),
         values,

@@ -6,7 +6,9 @@ use crate::error::{Result, counted};
 use crate::loss::cross_entropy_by_logit;
 use crate::sample::{Random, Sample, random};
 use crate::settings::Assignment;
-use crate::trees::{Binned, Binning, Gradients, Newton, Pool, Shape, Tree, grow, lower_sum, route};
+use crate::trees::{
+    Binned, Binning, Gradients, Newton, Pool, Shape, Tree, grow, lower_sums, route,
+};
 use crate::validation::Unseen;
 use rayon::prelude::*;
 use scorelet_formats::Range;
@@ -292,13 +294,16 @@ impl Fitted for Boosted {
     fn lower(&self, rounds: usize, draft: &mut Draft) -> Range {
         let first = draft.fields().start;
         let columns = self.binning.lower(self.trees(rounds), |field| first + field as u32, draft);
-        let lower = |(trees, &bias): (&Vec<(Tree, Vec<f32>)>, _)| {
-            let trees: Vec<_> =
-                trees[..rounds].iter().map(|(tree, values)| (tree, values.clone())).collect();
-            lower_sum(&trees, bias, self.narrow, &columns, draft)
-        };
-        let logits: Vec<Range> = self.trees.iter().zip(&self.bias).map(lower).collect();
-        Range { start: logits[0].start, len: logits.len() as u32 }
+        let trees: Vec<Vec<_>> = self
+            .trees
+            .iter()
+            .map(|trees| {
+                trees[..rounds].iter().map(|(tree, values)| (tree, values.clone())).collect()
+            })
+            .collect();
+        let sums: Vec<_> =
+            trees.iter().zip(&self.bias).map(|(trees, &bias)| (&trees[..], bias.into())).collect();
+        lower_sums(&sums, self.narrow, &columns, draft)
     }
 
     fn unseen(&self) -> Option<Unseen> {

@@ -174,7 +174,7 @@ fn join(sample: &Sample, estimates: &[Vec<f32>]) -> Data {
             values.extend_from_slice(&shares[(place + 1) * classes - outputs..][..outputs])
         });
     }
-    Data { fields, values, labels: sample.labels(), classes }
+    Data { fields, values, labels: sample.labels(), classes, parents: sample.families() }
 }
 
 struct Layer {

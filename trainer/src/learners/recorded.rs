@@ -13,6 +13,7 @@ impl Recorded {
             [shared + 2 * class, row * 3 % 4 + shared - class, row % 7 + 3 * (class % 2)]
         };
         Self(Data {
+            parents: Vec::new(),
             fields: vec![Default::default(); 3],
             values: (0..120).flat_map(values).map(f32::from).collect(),
             labels: (0..120).map(|row| class(row) as u16).collect(),

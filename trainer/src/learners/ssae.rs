@@ -9,7 +9,6 @@ use crate::encoding::{Encoding, Inputs, Numbers};
 use crate::error::Result;
 use crate::neural::{Codes, Goal, Layer, Network, Reading, Rule, Schedule, train};
 use crate::sample::{Data, Sample, random};
-use crate::schema::Field;
 use crate::settings::Assignment;
 use crate::validation::{CHECKED_ROWS, Trial, Unseen};
 use scorelet_formats::Range;
@@ -162,7 +161,12 @@ fn codes(encoder: &Layers, data: &Data) -> Data {
     let width = encoder.lower(encoder.sizes(), &mut draft).len as usize;
     let values = Sample::all(data)
         .through(&draft::open(&draft.into_pipeline()), width, |block| block.floats);
-    Data { fields: vec![Field::default(); width], values, labels: data.labels.clone(), ..*data }
+    Data {
+        labels: data.labels.clone(),
+        classes: data.classes,
+        parents: data.parents.clone(),
+        ..Data::unnamed(values, width)
+    }
 }
 
 fn lower_head(head: &dyn Fitted, size: usize, maps: &[Calibration], draft: &mut Draft) -> Range {

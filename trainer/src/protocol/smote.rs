@@ -138,7 +138,7 @@ pub(super) fn oversample(sample: &Sample, goal: usize, job: &Job) -> (Data, Vec<
         }
         data.labels
             .resize(data.values.len() / fields.len(), sample.data.labels[copies[0] as usize]);
-        let _ = parent;
+        data.parents.resize(data.labels.len(), parent);
     }
     (data, warnings)
 }

@@ -2,7 +2,7 @@
 
 use super::binning::{Binned, Binning, Columns};
 use super::gini::Gini;
-use super::grove::lower_sum;
+use super::grove::lower_sums;
 use super::grow::{Limits, Tree, grow, route};
 use super::linked::lower_linked;
 use crate::draft::Draft;
@@ -304,13 +304,9 @@ impl Bag {
                     .map(|&row| f32::from(member.shares[2 * row as usize + 1]) * scale)
                     .collect()
             };
-            return lower_sum(
-                &members.iter().map(|member| (&member.tree, values(member))).collect::<Vec<_>>(),
-                bias,
-                narrow,
-                columns,
-                draft,
-            );
+            let trees: Vec<_> =
+                members.iter().map(|member| (&member.tree, values(member))).collect();
+            return lower_sums(&[(&trees, bias.into())], narrow, columns, draft);
         }
         let (mut places, mut values, mut trees) = (HashMap::new(), Vec::new(), Vec::new());
         for member in members {

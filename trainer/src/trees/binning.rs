@@ -51,7 +51,8 @@ impl FieldBins {
         }
     }
 
-    /// Ranks the categories by their class shares, so that one threshold parts unlike ones.
+    /// Ranks the categories in their own order or by their class shares, so that one threshold
+    /// parts unlike ones.
     fn category(sample: &Sample, field: usize, categories: usize, mode: f32) -> Self {
         // The levels are the categories, "other" and the gap.
         let mut counts = vec![vec![0.0; sample.data.classes]; categories + 2];
@@ -60,7 +61,15 @@ impl FieldBins {
             counts[if value.is_nan() { categories + 1 } else { value as usize }]
                 [usize::from(sample.data.labels[row as usize])] += 1.0;
         }
-        let scores = principal_scores(&counts, &sample.priors());
+        let scores = match &sample.data.fields[field].ranks {
+            // "Other" and the gap stand beside the commonest category.
+            Some(ranks) => ranks
+                .iter()
+                .chain([ranks.get(mode as usize).unwrap_or(&0.5); 2])
+                .map(|&rank| rank.into())
+                .collect(),
+            None => principal_scores(&counts, &sample.priors()),
+        };
         let mut order: Vec<usize> = (0..counts.len()).collect();
         order.sort_by(|&a, &b| scores[a].total_cmp(&scores[b]));
         let count = order.len().min(MAX_BINS);

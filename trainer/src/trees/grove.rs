@@ -18,17 +18,15 @@ pub(crate) const ROUNDING: f64 = f32::EPSILON as f64 / 2.0;
 /// One output: some trees with their leaves, and a bias.
 pub(crate) type Sum<'a, T> = (&'a [(&'a Tree, Vec<T>)], f64);
 
-/// Adds the stage for `bias` plus each tree's leaf. With `narrow`, a grove's leaves take one byte.
-pub(crate) fn lower_sum(
-    trees: &[(&Tree, Vec<f32>)],
-    bias: f32,
+/// Adds each output's bias plus its trees' leaves. With `narrow`, a grove's leaves take one byte.
+pub(crate) fn lower_sums(
+    sums: &[Sum<f32>],
     narrow: bool,
     columns: &Columns,
     draft: &mut Draft,
 ) -> Range {
-    let sums = [(trees, bias.into())];
-    let bits = if narrow && is_grove(&sums, 8, columns) { 8 } else { 16 };
-    Rounded::new(&sums, bits, columns).lower(columns, draft)
+    let bits = if narrow && is_grove(sums, 8, columns) { 8 } else { 16 };
+    Rounded::new(sums, bits, columns).lower(columns, draft)
 }
 
 /// Adds several outputs, with the narrowest leaves that keep each within `wanted` of its exact sum,

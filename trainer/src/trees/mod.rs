@@ -12,7 +12,7 @@ pub(crate) mod stored;
 
 pub(crate) use bagging::{Bag, Bagging, Soil};
 pub(crate) use binning::{Binned, Binning, BinsWriter, Columns};
-pub(crate) use grove::{ROUNDING, lower_sum, lower_sums_within};
+pub(crate) use grove::{ROUNDING, lower_sums, lower_sums_within};
 pub(crate) use grow::{Rule, Split, Tree, grow, route};
 pub(crate) use linked::lower_linked;
 pub(crate) use newton::{Gradients, Newton, Pool};
