@@ -47,9 +47,9 @@ def tokenised(data: Path, name: str) -> tuple[str, list[str]]:
         pairs = [(label, re.sub("<[^>]*>", " ", page.split("\n\n", 1)[-1])) for label, page in raw]
     else:
         pairs = list(pd.read_csv(data)[["topic", "text"]].itertuples(index=False))
-    texts = [" ".join(re.findall(r"\w+", html.unescape(text).lower())) + "\n" for _, text in pairs]
+    texts = [" ".join(re.findall(r"\w+", html.unescape(text).lower())) for _, text in pairs]
     lines = pd.Series([f"__label__{p[0]} {text}" for p, text in zip(pairs, texts, strict=True)])
-    (WORK / name).write_text("".join(lines.sample(frac=1, random_state=0)))
+    (WORK / name).write_text("\n".join(lines.sample(frac=1, random_state=0)) + "\n")
     return str(WORK / name), texts
 
 
