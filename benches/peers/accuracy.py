@@ -4,6 +4,7 @@ from ours import train
 from tables import Tables
 
 MODELS = ["auto", "boost", "deep-forest", "forest", "cart", "mlp", "ssae-lda", "logistic", "lda"]
+MODELS += ["ndt", "node", "tbcnn", "svm", "knn"]
 BUDGETED = ["auto --max-size=16KiB", "deep-forest --max-size=256KiB"]
 
 

@@ -102,14 +102,21 @@ def cortex_m4(tables: Tables) -> None:
 
 def footprint(tables: Tables) -> None:
     print("flash on the Cortex-M4, bytes")
-    for features in ["", "dense", "trees", "dense,trees,signatures"]:
+    package("thumbv7em-none-eabihf", "text")
+    calls = ["open", "get_info", "begin_document", "feed_text", "feed_title", "finish_document"]
+    print(f"  opening and classifying with [text]: {code_bytes(calls)}")
+    extras = [f"dense,{feature}" for feature in ["convolution", "soft-trees", "distances"]]
+    for features in ["", "dense", "trees", *extras, "dense,trees,signatures"]:
         package("thumbv7em-none-eabihf", features)
         print(f"  opening and scoring with [{features}]: {code_bytes(SCORING)}")
-    for call in ["set_category", "set_text", "open_signed"]:
+    decisions = ["assess", "explain", "count_drift", "get_psi"]
+    for call in ["set_category", *decisions, "set_text", "open_signed"]:
         print(f"  {call} adds {code_bytes([*SCORING, call]) - code_bytes(SCORING)}")
     # In the order in which `stages::run` enters them.
-    for number, stage in enumerate(["curve", "lookup", "dense", "bins", "grove", "trees"]):
-        line = shell(f"arm-none-eabi-nm -CS a.out | grep 'enter.*stages::run.*closure#{number}'")
+    stages = enumerate(["curve", "lookup", "bins", "grove", "trees"])
+    symbols = {stage: f"run<.*closure#{number}" for number, stage in stages}
+    for stage, symbol in (symbols | {"dense": "layer::apply"}).items():
+        line = shell(f"arm-none-eabi-nm -CS a.out | grep 'enter.*stages::{symbol}'")
         print(f"  running {stage}: {int(line.split()[1], 16)}")
     print("(instructions, stack bytes) on the Cortex-M4")
     path = train(tables["taiwan"], SMALL)["output"]
@@ -121,8 +128,8 @@ def footprint(tables: Tables) -> None:
     print(f"  {meter(np.zeros(0, np.float32))}")
     for model in ["logistic", NET, "mlp", SMALL, BOOST_300, FOREST_100, "auto"]:
         trained, costs = ours_on_m4(tables["taiwan"], model, "dense,trees")
-        stages = ", ".join(dict.fromkeys(stage["stage"] for stage in trained["stages"]))
-        print(f"  {model} ({stages}), {trained['bytes']} bytes: {costs}", flush=True)
+        kinds = ", ".join(dict.fromkeys(stage["stage"] for stage in trained["stages"]))
+        print(f"  {model} ({kinds}), {trained['bytes']} bytes: {costs}", flush=True)
 
 
 def neon(tables: Tables) -> None:

@@ -27,7 +27,7 @@ from ours import scorelet
 from sklearn.neural_network import MLPClassifier
 from sklearn.pipeline import Pipeline
 from tables import ROOT, WORK, Floats
-from timing import Timer, clock
+from timing import Timer, clock, warmed
 
 # Importing emlearn makes every floating-point warning an error. These are the defaults.
 np.seterr(all="warn", under="ignore")
@@ -100,7 +100,8 @@ def native(name: str, cell: Cell, path: Path, model: str | Path, rows: Floats) -
         return score
 
     single, batch, scale = call(library.one_by_one), call(library.in_batches), 1e9 / len(rows)
-    return Contestant(name, [single(), batch()], clock(single, scale), clock(batch, scale))
+    timers = warmed(clock(single, scale)), warmed(clock(batch, scale))
+    return Contestant(name, [single(), batch()], *timers)
 
 
 def ours(cell: Cell) -> Contestant:
@@ -216,7 +217,7 @@ def peers(cell: Cell) -> Iterator[Contestant]:
         library = adapter("xgboost", cell, xgboost.core._LIB._name)
         yield native("XGBoost", cell, library, cell.source, cell.rows)
     else:
-        timer = clock(lambda: model.predict_proba(cell.rows), 1e9 / len(cell.rows))
+        timer = warmed(clock(lambda: model.predict_proba(cell.rows), 1e9 / len(cell.rows)))
         yield Contestant("scikit-learn", [cell.expected], None, timer)
     if not isinstance(model, Pipeline):
         trees = as_treelite(model)

@@ -42,7 +42,11 @@ RACES = {
 
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("races", nargs="*", help=f"any of {', '.join(RACES)}, or one cell of the scoring race; by default all")
+    parser.add_argument(
+        "races",
+        nargs="*",
+        help=f"any of {', '.join(RACES)}, or one cell of the scoring race; by default all",
+    )
     parser.add_argument("--data", type=Path, help="a folder of NAME/train.csv and NAME/test.csv")
     arguments = parser.parse_args()
     known = RACES | scoring.RACES

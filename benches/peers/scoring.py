@@ -17,7 +17,7 @@ __all__ = ["ADAPTERS", "FIELDS", "RACES", "sigmoid_net"]
 
 # Taiwan's.
 FIELDS = 23
-ROUNDS = 9
+ROUNDS = 5
 TOLERANCE = 1e-4
 CALLS = {"single": "one row per call", "batch": "in a batch"}
 # Each cell's latest medians, which chart.py draws.

@@ -18,6 +18,11 @@ def clock(work: Callable[[], object], scale: float = 1.0) -> Timer:
     return timer
 
 
+def warmed(timer: Timer) -> Timer:
+    """Runs `timer` once before it counts, so that the last contestant's turn costs it nothing."""
+    return lambda: [timer(), timer()][1]
+
+
 def compare(title: str, timers: Mapping[str, Timer], rounds: int) -> dict[str, float]:
     """Names that start with "scorelet" are ours. Each is set against the fastest of the others."""
     runs = [{name: timer() for name, timer in timers.items()} for _ in range(rounds)]

@@ -15,7 +15,9 @@ mod ffi {
     pub mod status;
 }
 
-use ffi::{decide::*, describe::*, document::*, model, model::*, pointers, row::*, score::*, status};
+use ffi::{
+    decide::*, describe::*, document::*, model, model::*, pointers, row::*, score::*, status,
+};
 use libfuzzer_sys::arbitrary::{Result, Unstructured};
 use std::mem::MaybeUninit;
 
@@ -34,18 +36,23 @@ impl Buffers {
         let (buffer, way) = (*input.choose(&self.0)?, input.arbitrary::<u8>()?);
         let len = if way < 200 { *input.choose(&self.1)? } else { input.int_in_range(0..=99)? };
         let len = len.min(BUFFER_BYTES / size_of::<T>() - 1);
-        let start = buffer.cast::<u8>().wrapping_add(BUFFER_BYTES - len * size_of::<T>() - usize::from(way == 254));
+        let start = buffer
+            .cast::<u8>()
+            .wrapping_add(BUFFER_BYTES - len * size_of::<T>() - usize::from(way == 254));
         Ok((if way == 255 { std::ptr::null_mut() } else { start.cast() }, len))
     }
 }
 
 unsafe fn calls(input: &mut Unstructured, buffers: [*mut [u8]; 4], own: &mut [u8]) -> Result<()> {
-    let (mut model, mut document) = (MaybeUninit::<scorelet_model>::zeroed(), MaybeUninit::<scorelet_document>::zeroed());
+    let (mut model, mut document) =
+        (MaybeUninit::<scorelet_model>::zeroed(), MaybeUninit::<scorelet_document>::zeroed());
     let (model, document, mut result) = (model.as_mut_ptr(), document.as_mut_ptr(), [0u64; 16]);
     let (mut buffers, out) = (Buffers(buffers, [0; 6]), result.as_mut_ptr());
     while !input.is_empty() {
-        let ((a, a_len), (b, b_len), (c, c_len)) = (buffers.any::<f32>(input)?, buffers.any::<f32>(input)?, buffers.any::<f32>(input)?);
-        let ((bytes, bytes_len), index) = (buffers.any::<u8>(input)?, usize::from(input.arbitrary::<u8>()?) % 40);
+        let ((a, a_len), (b, b_len), (c, c_len)) =
+            (buffers.any::<f32>(input)?, buffers.any::<f32>(input)?, buffers.any::<f32>(input)?);
+        let ((bytes, bytes_len), index) =
+            (buffers.any::<u8>(input)?, usize::from(input.arbitrary::<u8>()?) % 40);
         let length = input.int_in_range(0..=24)?;
         let text = input.bytes(length)?;
         let (text, text_len, work) = (text.as_ptr().cast(), text.len(), bytes.cast());
@@ -56,7 +63,14 @@ unsafe fn calls(input: &mut Unstructured, buffers: [*mut [u8]; 4], own: &mut [u8
                     scorelet_open(model, file.as_ptr(), file.len());
                     scorelet_get_info(model, out.cast());
                     let info = &*out.cast::<scorelet_info>();
-                    buffers.1 = [info.field_count, info.class_count, info.workspace_bytes, info.drift_bytes, info.field_count + 1, 2 * info.field_count];
+                    buffers.1 = [
+                        info.field_count,
+                        info.class_count,
+                        info.workspace_bytes,
+                        info.drift_bytes,
+                        info.field_count + 1,
+                        2 * info.field_count,
+                    ];
                     0
                 }
                 1 => scorelet_open_signed(model, bytes, bytes_len, a.cast(), a_len, 0, out.cast()),
@@ -73,11 +87,32 @@ unsafe fn calls(input: &mut Unstructured, buffers: [*mut [u8]; 4], own: &mut [u8
                 12 => scorelet_most_likely(a, a_len, out.cast()),
                 13 => scorelet_self_test(model, a, a_len, work, bytes_len),
                 14 => scorelet_assess(model, a, a_len, b, b_len, out.cast()),
-                15 => scorelet_explain(model, a, a_len, b, b_len, work, bytes_len, c, c_len, out.cast()),
-                16 => buffers.any(input).map(|(fields, len)| scorelet_top_reasons(a, a_len, fields, len, out.cast()))?,
-                17 => scorelet_count_drift(model, a, a_len, b, b_len, work, bytes_len) + scorelet_get_psi(model, work, bytes_len, c, c_len),
+                15 => scorelet_explain(
+                    model,
+                    a,
+                    a_len,
+                    b,
+                    b_len,
+                    work,
+                    bytes_len,
+                    c,
+                    c_len,
+                    out.cast(),
+                ),
+                16 => buffers
+                    .any(input)
+                    .map(|(fields, len)| scorelet_top_reasons(a, a_len, fields, len, out.cast()))?,
+                17 => {
+                    scorelet_count_drift(model, a, a_len, b, b_len, work, bytes_len)
+                        + scorelet_get_psi(model, work, bytes_len, c, c_len)
+                }
                 // A document keeps its workspace, so that one is handed to no other call.
-                18 => scorelet_begin_document(model, own[BUFFER_BYTES - bytes_len..].as_mut_ptr().cast(), bytes_len, document),
+                18 => scorelet_begin_document(
+                    model,
+                    own[BUFFER_BYTES - bytes_len..].as_mut_ptr().cast(),
+                    bytes_len,
+                    document,
+                ),
                 19 => scorelet_feed_text(document, text, text_len),
                 20 => scorelet_feed_title(document, bytes.cast(), bytes_len),
                 _ => scorelet_finish_document(document, a, a_len, out.cast()),
@@ -91,5 +126,11 @@ libfuzzer_sys::fuzz_target!(|bytes: &[u8]| {
     let mut buffers = [(); 5].map(|()| vec![0; BUFFER_BYTES]);
     let [own, others @ ..] = &mut buffers;
     // SAFETY: every pointer is NULL or valid for its length, as the header asks.
-    let _ = unsafe { calls(&mut Unstructured::new(bytes), others.each_mut().map(|buffer| &raw mut buffer[..]), own) };
+    let _ = unsafe {
+        calls(
+            &mut Unstructured::new(bytes),
+            others.each_mut().map(|buffer| &raw mut buffer[..]),
+            own,
+        )
+    };
 });

@@ -9,7 +9,8 @@ const MOST_WORKSPACE: usize = 1 << 22;
 const VALUES: [f32; 9] = [0.0, 1.0, f32::NAN, -1.0, 2.0, 1e38, 50_000.0, f32::NEG_INFINITY, 0.4];
 
 fn results(model: Model, size: usize) -> Vec<u32> {
-    let (fields, classes, mut workspace) = (model.field_count(), model.class_count(), vec![0xA5; size]);
+    let (fields, classes, mut workspace) =
+        (model.field_count(), model.class_count(), vec![0xA5; size]);
     let rows: Vec<f32> = VALUES.into_iter().cycle().step_by(2).take(21 * fields).collect();
     let mut output = vec![0.0; 21 * classes];
     let scored = match model.document(&mut workspace) {
@@ -31,17 +32,26 @@ libfuzzer_sys::fuzz_target!(|bytes: &[u8]| {
     let workspace = Pipeline::open(&file).map_or(0, |pipeline| pipeline.workspace_bytes() as u32);
     file[envelope::BYTES + 16..][..4].copy_from_slice(&workspace.to_le_bytes());
     envelope::seal(&mut file, false);
-    let Some(model) = Model::open(&file).ok().filter(|model| model.batch_workspace_bytes() < MOST_WORKSPACE) else { return };
+    let Some(model) =
+        Model::open(&file).ok().filter(|model| model.batch_workspace_bytes() < MOST_WORKSPACE)
+    else {
+        return;
+    };
 
-    let expected = results(model.with_level(Level::available().next().unwrap()), model.workspace_bytes());
+    let expected =
+        results(model.with_level(Level::available().next().unwrap()), model.workspace_bytes());
     for level in Level::available().skip(1) {
         assert_eq!(results(model.with_level(level), model.batch_workspace_bytes()), expected);
     }
-    let mut row: Vec<f32> = model.fields().map(|field| field.parse("rent").unwrap_or(1.0)).collect();
-    let (probabilities, mut workspace) = (vec![0.5; model.class_count()], vec![0; model.workspace_bytes()]);
+    let mut row: Vec<f32> =
+        model.fields().map(|field| field.parse("rent").unwrap_or(1.0)).collect();
+    let (probabilities, mut workspace) =
+        (vec![0.5; model.class_count()], vec![0; model.workspace_bytes()]);
     let (mut costs, mut drift) = (row.clone(), vec![0; model.drift_bytes()]);
     let _ = (model.assess(&row, &probabilities), model.origin(), model.about());
-    let _ = model.count_drift(&row, &probabilities, &mut drift).and(model.psi(&drift).map(Iterator::count));
+    let _ = model
+        .count_drift(&row, &probabilities, &mut drift)
+        .and(model.psi(&drift).map(Iterator::count));
     if model.reason_orders() * row.len() < 100 {
         let _ = model.explain(&row, &probabilities, &mut workspace, &mut costs);
     }

@@ -4,7 +4,8 @@
 use scorelet_runtime::{Level, Model};
 use std::sync::LazyLock;
 
-static MODEL: LazyLock<Model> = LazyLock::new(|| Model::open(include_bytes!("../../fixtures/models/letters-mlp.slm")).unwrap());
+static MODEL: LazyLock<Model> =
+    LazyLock::new(|| Model::open(include_bytes!("../../fixtures/models/letters-mlp.slm")).unwrap());
 
 libfuzzer_sys::fuzz_target!(|bytes: &[u8]| {
     let Some((&[chunk, title], text)) = bytes.split_first_chunk() else { return };

@@ -1,6 +1,7 @@
 //! Checks a file's fields and stages, and runs rows through them.
 
 use crate::field::{Field, known_or_other};
+use crate::kernels::transpose::transpose;
 use crate::kernels::{Isa, Kernel, Level};
 use crate::text::bag;
 use crate::workspace::{BLOCK, Frame, Shape};
@@ -157,8 +158,9 @@ impl<'a> Pipeline<'a> {
 /// Where a batch's rows come from.
 pub(crate) trait Rows {
     /// Writes these rows to the first lanes of `fields`.
-    fn fill<const ROWS: usize>(
+    fn fill<I: Isa, const ROWS: usize>(
         &self,
+        isa: I,
         rows: core::ops::Range<usize>,
         fields: &mut [[f32; ROWS]],
     ) -> Option<()>;
@@ -171,19 +173,16 @@ struct Strided<'a> {
 
 impl Rows for Strided<'_> {
     #[inline(always)]
-    fn fill<const ROWS: usize>(
+    fn fill<I: Isa, const ROWS: usize>(
         &self,
+        isa: I,
         rows: core::ops::Range<usize>,
         fields: &mut [[f32; ROWS]],
     ) -> Option<()> {
-        for lane in 0..ROWS {
-            // Spare lanes repeat the last row.
-            let row = self.rows.get((rows.start + lane).min(rows.end - 1) * self.stride..)?;
-            for (field, value) in fields.iter_mut().zip(row) {
-                field[lane] = *value;
-            }
-        }
-        Some(())
+        // Spare lanes repeat the last row.
+        let row =
+            |lane: usize| self.rows.get((rows.start + lane).min(rows.end - 1) * self.stride..);
+        transpose(isa, row, fields)
     }
 }
 
@@ -226,7 +225,7 @@ impl<R: Rows> Batch<'_, R> {
         let pipeline = self.pipeline;
         let mut frame = Frame::<ROWS>::new(self.workspace, pipeline.shape)?;
         let fields = frame.append_floats(pipeline.inputs)?.output;
-        self.rows.fill(rows.clone(), fields)?;
+        self.rows.fill(isa, rows.clone(), fields)?;
         for category in pipeline.category_fields {
             let CategoryField { field, count } = category.get();
             for value in fields.get_mut(usize::from(field))? {

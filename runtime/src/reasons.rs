@@ -5,6 +5,7 @@
 //! its field, so the fields of every order add up to the whole difference.
 
 use crate::decision::log_odds;
+use crate::kernels::Isa;
 use crate::pipeline::Rows;
 use crate::{Model, ScoreError, most_likely};
 use core::ops::Range;
@@ -55,8 +56,9 @@ impl<'a> Walk<'a> {
 
 impl Rows for Walk<'_> {
     #[inline(always)]
-    fn fill<const ROWS: usize>(
+    fn fill<I: Isa, const ROWS: usize>(
         &self,
+        _: I,
         rows: Range<usize>,
         fields: &mut [[f32; ROWS]],
     ) -> Option<()> {

@@ -14,6 +14,7 @@ mod level;
 pub(crate) mod math;
 mod shuffle;
 pub(crate) mod soft_trees;
+pub(crate) mod transpose;
 pub(crate) mod trees;
 
 pub(crate) use isa::{Isa, Kernel, Scalar, Weight, opaque};

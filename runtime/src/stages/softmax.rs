@@ -13,29 +13,29 @@ pub(super) fn run<I: Isa, const ROWS: usize>(
 ) -> Option<()> {
     let Access { floats, output, .. } = frame.append_floats((input.len as usize).max(2))?;
     let logits = input.of(floats)?;
-    let mut totals = [0.0f32; ROWS];
+    // Clamping hides an overflow, so a logit that is not finite turns its row to NaN at the end.
+    let unless_overflow = |value, logit: f32| if logit.is_finite() { value } else { f32::NAN };
     if let ([logit], [first, second]) = (logits, &mut *output) {
         for lane in 0..ROWS {
-            (first[lane], second[lane], totals[lane]) = (-logit[lane], logit[lane], 1.0);
+            (first[lane], second[lane]) = (-logit[lane], logit[lane]);
         }
         map(isa, Sigmoid, output.as_flattened_mut());
-    } else {
-        let mut highest = *logits.first()?;
-        combine(
-            &mut highest,
-            logits,
-            |highest, logit| if logit > highest { logit } else { highest },
-        );
-        for (output, logit) in output.iter_mut().zip(logits) {
-            for lane in 0..ROWS {
-                output[lane] = logit[lane] - highest[lane];
-            }
+        for output in output {
+            combine(output, logits, unless_overflow);
         }
-        map(isa, Exp, output.as_flattened_mut());
-        combine(&mut totals, output, |total, share| total + share);
+        return Some(());
     }
-    // Clamping has hidden any overflow, so a logit that is not finite turns its row to NaN here.
-    combine(&mut totals, logits, |total, logit| if logit.is_finite() { total } else { f32::NAN });
+    let mut highest = *logits.first()?;
+    combine(&mut highest, logits, |highest, logit| if logit > highest { logit } else { highest });
+    for (output, logit) in output.iter_mut().zip(logits) {
+        for lane in 0..ROWS {
+            output[lane] = logit[lane] - highest[lane];
+        }
+    }
+    map(isa, Exp, output.as_flattened_mut());
+    let mut totals = [0.0f32; ROWS];
+    combine(&mut totals, output, |total, share| total + share);
+    combine(&mut totals, logits, unless_overflow);
     for output in output {
         for lane in 0..ROWS {
             output[lane] /= totals[lane];
