@@ -44,11 +44,14 @@ impl Calibration {
         map
     }
 
-    /// A factor, and for two classes a bias, whether or not they pay.
+    /// A factor, and for two classes a bias, however little they gain.
     pub fn linear(logits: &[f32], labels: &[u16]) -> Self {
         let mut map = Self::identity(logits.len() / labels.len());
         if map.bias.len() == 1 {
-            return piecewise(logits, labels, 1).map_or(map, |fitted| fitted.1);
+            // Newton's steps go astray where every logit is so large that the loss has no curvature.
+            let most = map.errors(logits, labels).0 + 2.0 * CHARGE;
+            let fitted = piecewise(logits, labels, 1).filter(|fitted| fitted.0 <= most);
+            return fitted.map_or(map, |fitted| fitted.1);
         }
         map.temper(logits, labels);
         map
