@@ -26,7 +26,9 @@ impl Split {
         if drop_duplicates {
             let (before, mut seen) = (rows.len(), HashSet::new());
             rows.retain(|&row| seen.insert((of_row[row as usize], cells(table, row as usize))));
-            warnings.push(format!("dropped {}", counted(before - rows.len(), "duplicate row")));
+            if rows.len() < before {
+                warnings.push(format!("dropped {}", counted(before - rows.len(), "duplicate row")));
+            }
         }
         let labels = Data::of_labels(
             of_row.iter().map(|label| label.unwrap_or(0)).collect(),

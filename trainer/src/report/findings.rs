@@ -151,6 +151,6 @@ pub(super) fn findings(subjects: &[&Subject], challenger: Option<&Metrics>) -> V
             .then(|| (false, format!("It leans most on {}.", listed(leading.into_iter())))),
     );
     let warnings = trained.iter().flat_map(|trained| &trained.warnings).chain(&metrics.failures);
-    found.extend(warnings.map(|warning| (true, format!("Note that {warning}."))));
+    found.extend(warnings.map(|warning| (true, format!("Scorelet warned: {warning}."))));
     found.into_iter().map(|(needs_a_look, text)| Finding { text, needs_a_look }).collect()
 }
