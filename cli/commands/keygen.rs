@@ -15,6 +15,7 @@ pub struct Keygen {
 }
 
 /// Writes a file that must not exist yet. With `secret`, only its owner can read it.
+#[cfg_attr(not(unix), allow(unused_variables))]
 fn create(path: &Path, line: &str, secret: bool) -> Result<()> {
     let mut options = std::fs::File::options();
     #[cfg(unix)]
