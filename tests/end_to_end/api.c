@@ -143,12 +143,12 @@ static void float_modes(void) {
     EXPECT(self_test(), SCORELET_OK);
 }
 
-int main(void) {
+int main(int count, char **arguments) {
     opening();
     describing();
     filling();
     scoring();
-    float_modes();
+    if (count > 1 && !strcmp(arguments[1], "float-modes")) float_modes();
     EXPECT(strcmp(scorelet_status_text(SCORELET_DAMAGED), "the model is damaged"), 0);
     puts("done");
     return 0;

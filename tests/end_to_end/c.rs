@@ -113,6 +113,8 @@ fn every_call_checks_its_arguments_whatever_the_size_of_enums() {
             sandbox.ok(&format!("{compile} sl/lib/libscorelet.a -lm -o api; {} ./api", checker())),
             "done\n"
         );
+        // Valgrind's arithmetic ignores the float mode.
+        assert_eq!(sandbox.ok("./api float-modes"), "done\n");
     }
 }
 
