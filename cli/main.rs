@@ -3,6 +3,7 @@
 
 mod commands;
 mod files;
+mod help;
 mod print;
 mod progress;
 mod protocol;
@@ -46,6 +47,6 @@ fn main() -> ExitCode {
     {
         return ExitCode::SUCCESS;
     }
-    let _ = writeln!(std::io::stderr(), "error: {error:#}");
+    let _ = writeln!(std::io::stderr(), "error: {}", help::explain_error(&error));
     ExitCode::FAILURE
 }

@@ -101,7 +101,7 @@ pub fn read_rows(model: &Model, source: &Source, most: usize) -> Result<Vec<f32>
         applicants.append(&records, &record, &mut rows)?;
     }
     if rows.is_empty() {
-        return Err(Error::new(format!("{} has a header but no rows", source.name())));
+        return Err(Error::data(format!("{} has a header but no rows", source.name())));
     }
     Ok(rows)
 }

@@ -81,7 +81,7 @@ pub(crate) fn fit_within(method: &dyn Method, sample: &Sample, job: &Job) -> Res
             "no model of this kind fits in {} bytes: the smallest takes {least} bytes",
             job.limit
         );
-        Error::new(message)
+        Error::data(message)
             .help(format!("pass --max-size {least} or more, or leave columns out with --ignore"))
     };
     if least > job.limit {

@@ -1,28 +1,127 @@
-//! Errors, worded for the person who has to fix the input.
+//! Errors and warnings, worded for the person who has to fix the input.
+//!
+//! Nothing here names an option as a command line or Python would spell it. Where changing an
+//! option would help, a [`Remedy`] says which, and each front puts that in its own words.
+
+use std::fmt;
 
 /// What went wrong, and what to do about it.
 #[derive(Debug, thiserror::Error)]
 #[error("{message}{}", .help.as_ref().map_or(String::new(), |help| format!("\n  help: {help}")))]
 pub struct Error {
+    kind: ErrorKind,
     message: String,
     help: Option<String>,
+    remedy: Option<Box<Remedy>>,
     #[source]
     cause: Option<std::io::Error>,
+}
+
+/// The broad cause of an [`Error`].
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[non_exhaustive]
+pub enum ErrorKind {
+    /// A file or a stream could not be read or written.
+    Io,
+    /// A table or a document is faulty, ambiguous, or past a limit.
+    Data,
+    /// An option or a setting is wrong, or does not suit the data.
+    Options,
+    /// A model file or a key is damaged, or cannot do what was asked of it.
+    Model,
+    /// No model keeps within the size limit.
+    SizeLimit,
+    /// Fitting failed, for example by diverging.
+    Training,
+    /// The caller cancelled the work.
+    Cancelled,
+}
+
+/// The change of options that would mend an error, or settle a warning.
+#[derive(Clone, Debug, PartialEq)]
+pub enum Remedy {
+    /// Allow a larger file.
+    RaiseSizeLimit {
+        /// The smallest limit that works, if it is known.
+        least_bytes: Option<usize>,
+    },
+}
+
+/// Something that the user should know of, which did not stop the work. As JSON it is its message.
+#[derive(Clone, Debug, PartialEq, serde::Serialize)]
+#[serde(transparent)]
+pub struct Warning {
+    /// What happened.
+    pub message: String,
+    /// The change of options that would settle it.
+    #[serde(skip)]
+    pub remedy: Option<Remedy>,
+}
+
+impl Warning {
+    pub(crate) fn new(message: impl Into<String>) -> Self {
+        Self { message: message.into(), remedy: None }
+    }
+
+    pub(crate) fn with_remedy(self, remedy: Remedy) -> Self {
+        Self { remedy: Some(remedy), ..self }
+    }
+}
+
+impl fmt::Display for Warning {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.write_str(&self.message)
+    }
+}
+
+impl std::ops::Deref for Warning {
+    type Target = str;
+
+    fn deref(&self) -> &str {
+        &self.message
+    }
 }
 
 pub(crate) type Result<T> = std::result::Result<T, Error>;
 
 impl Error {
-    pub(crate) fn new(message: impl Into<String>) -> Self {
-        Self { message: message.into(), help: None, cause: None }
+    /// The broad cause.
+    pub fn kind(&self) -> ErrorKind {
+        self.kind
+    }
+
+    /// The change of options that would mend it, if there is one.
+    pub fn remedy(&self) -> Option<&Remedy> {
+        self.remedy.as_deref()
+    }
+
+    pub(crate) fn new(kind: ErrorKind, message: impl Into<String>) -> Self {
+        Self { kind, message: message.into(), help: None, remedy: None, cause: None }
+    }
+
+    pub(crate) fn data(message: impl Into<String>) -> Self {
+        Self::new(ErrorKind::Data, message)
+    }
+
+    pub(crate) fn options(message: impl Into<String>) -> Self {
+        Self::new(ErrorKind::Options, message)
+    }
+
+    pub(crate) fn model(message: impl Into<String>) -> Self {
+        Self::new(ErrorKind::Model, message)
     }
 
     pub(crate) fn io(message: impl Into<String>, cause: impl Into<std::io::Error>) -> Self {
-        Self { cause: Some(cause.into()), ..Self::new(message) }
+        Self { cause: Some(cause.into()), ..Self::new(ErrorKind::Io, message) }
     }
 
+    /// Adds advice that holds on every front.
     pub(crate) fn help(self, help: impl Into<String>) -> Self {
         Self { help: Some(help.into()), ..self }
+    }
+
+    pub(crate) fn with_remedy(self, remedy: Remedy) -> Self {
+        Self { remedy: Some(Box::new(remedy)), ..self }
     }
 
     /// Suggests the one of `known` that is nearest to `wanted`, or else lists them.
@@ -41,13 +140,13 @@ impl Error {
 
 impl From<scorelet_runtime::OpenError> for Error {
     fn from(error: scorelet_runtime::OpenError) -> Self {
-        Self::new(error.to_string())
+        Self::model(error.to_string())
     }
 }
 
 impl From<scorelet_runtime::ScoreError> for Error {
     fn from(error: scorelet_runtime::ScoreError) -> Self {
-        Self::new(error.to_string())
+        Self::model(error.to_string())
     }
 }
 

@@ -249,7 +249,7 @@ pub(crate) fn tally<'a>(
     tally.score(&rows)?;
     tally.warnings = records.warnings();
     if tally.labels.is_empty() {
-        return Err(Error::new(format!("{} has no row with a label", source.name())));
+        return Err(Error::data(format!("{} has no row with a label", source.name())));
     }
     Ok((tally, rows))
 }

@@ -70,7 +70,7 @@ pub use documents::{
     Dataset, Documents, Found, Hit, Inputs, Text, evaluate_documents, predict_documents,
     read_texts, search, text_column, train_documents,
 };
-pub use error::Error;
+pub use error::{Error, ErrorKind, Remedy, Warning};
 pub use evaluate::{Decided, Decisions, EvalOptions, evaluate};
 pub use export::c_header;
 pub use learners::{Candidate, Learner, Progress};

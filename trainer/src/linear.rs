@@ -17,7 +17,7 @@ pub(crate) fn check_width(width: usize) -> Result<()> {
         let message =
             format!("the fields make {width} inputs, and this model takes at most {MAX_INPUTS}");
         return Err(
-            Error::new(message).help("leave some columns out with --ignore, or use --model boost")
+            Error::data(message).help("leave some columns out with --ignore, or use --model boost")
         );
     }
     Ok(())
@@ -108,6 +108,6 @@ pub(crate) fn inverse(matrix: &Mat<f64>) -> Result<Mat<f64>> {
     use faer::linalg::solvers::DenseSolveCore;
     let factors = matrix
         .llt(faer::Side::Lower)
-        .map_err(|_| Error::new("the inputs' covariance could not be inverted"))?;
+        .map_err(|_| Error::data("the inputs' covariance could not be inverted"))?;
     Ok(factors.inverse())
 }

@@ -78,13 +78,13 @@ impl Default for Options<'_> {
 /// The one of two classes that has this label.
 pub(crate) fn one_of_two(classes: &[String], label: &str, role: &str) -> Result<u32> {
     if classes.len() != 2 {
-        return Err(Error::new(format!(
+        return Err(Error::data(format!(
             "only one of two classes can be {role}, and the target has {}",
             classes.len()
         )));
     }
     let unknown = || {
-        Error::new(format!("the target has no label {}", quoted(label)))
+        Error::data(format!("the target has no label {}", quoted(label)))
             .help(format!("its classes are {}", listed(classes.iter().map(String::as_str))))
     };
     (0..2)
@@ -130,7 +130,7 @@ impl Options<'_> {
             ),
         ];
         match faults.into_iter().find(|fault| fault.0) {
-            Some((_, message, help)) => Err(Error::new(message).help(help)),
+            Some((_, message, help)) => Err(Error::data(message).help(help)),
             None => self.scorecard.iter().try_for_each(Scorecard::check),
         }
     }
@@ -151,7 +151,7 @@ impl Options<'_> {
             (_, Some(scorecard), _) => one_of_two(classes, &scorecard.bad, "bad").map(Some),
             (.., [first, second]) => Ok(Some(u32::from(second <= first))),
             _ if self.base_rate.is_some() => {
-                Err(Error::new("--base-rate needs a target of two classes"))
+                Err(Error::data("--base-rate needs a target of two classes"))
             }
             _ => Ok(None),
         }

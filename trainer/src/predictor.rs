@@ -65,7 +65,7 @@ impl<'a> Predictor<'a> {
         let kept: Vec<usize> =
             options.keep.iter().map(|name| records.column(name)).collect::<Result<_>>()?;
         if options.reasons > MAX_REASONS {
-            return Err(Error::new(format!("a row gets at most {MAX_REASONS} reasons")));
+            return Err(Error::data(format!("a row gets at most {MAX_REASONS} reasons")));
         } else if options.reasons > 0 && model.reason_orders() == 0 {
             return Err(no_profile(model));
         }

@@ -67,7 +67,7 @@ pub(crate) fn rows(table: &Table, training: &[u32]) -> Result<(Data, Vec<LeftOut
             .map(|left| format!("{:?} is left out because {}; ", left.column, left.reason))
             .collect();
         let help = format!("{}--type COL=number or COL=category keeps a column", reasons.concat());
-        return Err(Error::new(format!("{} has no column to learn from", table.name)).help(help));
+        return Err(Error::data(format!("{} has no column to learn from", table.name)).help(help));
     }
 
     let file = Draft::of_fields(&fields).into_pipeline();

@@ -84,11 +84,11 @@ impl<'a> Assignment<'a> {
                 _ => format!("its settings are {}", self.known.join(", ")),
             };
             return Err(
-                Error::new(format!("{learner} has no setting {}", quoted(self.key))).help(help)
+                Error::data(format!("{learner} has no setting {}", quoted(self.key))).help(help)
             );
         }
         self.expected.map_or(Ok(()), |expected| {
-            Err(Error::new(format!("{} cannot be {}", self.key, quoted(self.value)))
+            Err(Error::data(format!("{} cannot be {}", self.key, quoted(self.value)))
                 .help(format!("it takes {expected}")))
         })
     }

@@ -62,14 +62,14 @@ fn key_bytes(text: &str, wanted: &str) -> Result<[u8; 32]> {
             Ok(bytes)
         }
         [PRIVATE, _] if wanted == PUBLIC => {
-            Err(Error::new("it is a private key")
+            Err(Error::data("it is a private key")
                 .help("pass the public key, whose name ends in .pub"))
         }
         [PUBLIC, _] if wanted == PRIVATE => {
-            Err(Error::new("it is a public key")
+            Err(Error::data("it is a public key")
                 .help("pass the private key, whose name has no .pub"))
         }
-        _ => Err(Error::new("it is not a Scorelet key").help("`scorelet keygen` makes one")),
+        _ => Err(Error::data("it is not a Scorelet key").help("`scorelet keygen` makes one")),
     }
 }
 

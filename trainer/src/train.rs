@@ -138,7 +138,7 @@ pub fn train(given: impl Borrow<Table>, options: &Options) -> Result<Trained> {
     let table = given.borrow();
     options.check()?;
     if !options.monotone.is_empty() && !options.learner.method().is_monotone() {
-        return Err(Error::new(format!(
+        return Err(Error::data(format!(
             "{} cannot promise to be monotone",
             options.learner.name()
         ))

@@ -130,7 +130,7 @@ impl<'a> DriftCounter<'a> {
     /// If the buffer is another model's or has the wrong length.
     pub fn add_buffer(&mut self, buffer: &[u8]) -> Result<()> {
         self.model.check_drift(buffer).map_err(|error| match error {
-            ScoreError::Length => Error::new(format!(
+            ScoreError::Length => Error::data(format!(
                 "it has {} bytes, and this model's drift buffer has {}",
                 buffer.len(),
                 self.model.drift_bytes()
@@ -179,7 +179,7 @@ impl<'a> DriftCounter<'a> {
     pub fn finish(self) -> Result<Drift> {
         let (model, rows) = (self.model, self.counts[0].iter().sum());
         if rows == 0 {
-            return Err(Error::new("no rows were counted, so there is no drift to measure"));
+            return Err(Error::data("no rows were counted, so there is no drift to measure"));
         }
         let movement = |(index, (histogram, counts)): (usize, (Histogram, &Vec<u64>))| match model
             .field(index)
@@ -210,7 +210,7 @@ impl<'a> DriftCounter<'a> {
 /// Why a model gives neither reasons nor drift.
 pub(crate) fn no_profile(model: &Model) -> Error {
     match model.field_count() {
-        0 => Error::new("reasons and drift are for models of tables")
+        0 => Error::data("reasons and drift are for models of tables")
             .help("`scorelet inspect` lists the keywords of a model of documents"),
         _ => Error::from(ScoreError::NoProfile).help("import it again with --data TABLE"),
     }

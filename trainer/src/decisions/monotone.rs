@@ -26,19 +26,19 @@ pub(crate) fn mark(
 ) -> Result<()> {
     for (name, direction) in wanted {
         let positive =
-            positive.ok_or_else(|| Error::new("--monotone needs a target of two classes"))?;
+            positive.ok_or_else(|| Error::data("--monotone needs a target of two classes"))?;
         let Some(field) = data.fields.iter_mut().find(|field| field.name == *name) else {
             continue;
         };
         if field.categories.is_some() {
-            return Err(Error::new(format!(
+            return Err(Error::data(format!(
                 "{} holds categories, and only a number can be monotone",
                 quoted(name)
             )));
         }
         let rise = if (*direction == Direction::Up) == (positive == 1) { 1.0 } else { -1.0 };
         if std::mem::replace(&mut field.rise, rise) == -rise {
-            return Err(Error::new(format!(
+            return Err(Error::data(format!(
                 "{} cannot be monotone both up and down",
                 quoted(name)
             )));
@@ -66,7 +66,7 @@ pub(crate) fn verify(model: &Model, sample: &Sample) -> Result<()> {
                 .map(|pair| field.rise * pair[1])
                 .is_sorted_by(|a, b| *a <= b + ROUNDING)
             {
-                return Err(Error::new(format!(
+                return Err(Error::data(format!(
                     "the model is not monotone in {}, so it was not written",
                     quoted(&field.name)
                 )));

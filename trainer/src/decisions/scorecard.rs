@@ -81,7 +81,7 @@ impl Scorecard {
             }
             _ => return Ok(()),
         };
-        Err(Error::new(fault))
+        Err(Error::data(fault))
     }
 
     /// `risks` gives the probability of being bad and the weight of rows like those to come.

@@ -39,7 +39,7 @@ pub(super) fn classify(model: &Model, text: &Text) -> Result<Classified> {
 /// If it is a model of tables.
 pub fn text_column<'a>(model: &Model<'a>) -> Result<&'a str> {
     model.text_names().next().ok_or_else(|| {
-        Error::new("this needs a model of documents, and the model is one of tables")
+        Error::data("this needs a model of documents, and the model is one of tables")
     })
 }
 
@@ -53,7 +53,7 @@ pub fn read_texts(model: &Model, inputs: &Inputs, most: usize) -> Result<Vec<Tex
         texts.extend(item.outcome.ok().filter(|_| texts.len() < most));
         Ok(())
     })?;
-    if texts.is_empty() { Err(Error::new("there is no readable document")) } else { Ok(texts) }
+    if texts.is_empty() { Err(Error::data("there is no readable document")) } else { Ok(texts) }
 }
 
 /// Writes a result for each document, in order, as [`predict`](crate::predict) does for rows. Files
@@ -70,7 +70,7 @@ pub fn predict_documents(
     if options.reasons > 0 {
         return Err(crate::decisions::drift::no_profile(model));
     } else if !(inputs.is_table() || options.keep.is_empty()) {
-        return Err(Error::new(
+        return Err(Error::data(
             "--keep copies a table's column, and these documents are not in a table",
         ));
     }
@@ -168,7 +168,7 @@ pub fn evaluate_documents(model: &Model, inputs: &Inputs) -> Result<Metrics> {
         |item| {
             let label = item.cells.first().map_or("", String::as_str);
             let unknown = || {
-                Error::new(format!(
+                Error::data(format!(
                     "{}: the label {} is not one that the model knows",
                     item.name,
                     quoted(label)
@@ -186,7 +186,7 @@ pub fn evaluate_documents(model: &Model, inputs: &Inputs) -> Result<Metrics> {
     if results.labelled.is_empty() {
         let help =
             "give a table with the target column, or a folder with a subfolder for each class";
-        return Err(Error::new("there is no readable document with a label")
+        return Err(Error::data("there is no readable document with a label")
             .help(results.failures.first().map_or(help, String::as_str)));
     }
     Ok(results.metrics(model))

@@ -81,7 +81,7 @@ impl Dataset {
         let records = Records::open(&source)?;
         let column = records.column(text)?;
         if column == records.column(&options.target)? {
-            return Err(Error::new(format!(
+            return Err(Error::data(format!(
                 "{} cannot be both the text and the target",
                 quoted(text)
             )));
@@ -94,7 +94,7 @@ impl Dataset {
             .collect();
         let table = Table::read(&source, &TableOptions { types, ..options.clone() })?;
         if table.columns.iter().all(|own| own.name != records.header[column]) {
-            return Err(Error::new(format!(
+            return Err(Error::data(format!(
                 "{} is the text, so no other option can name it",
                 quoted(text)
             )));
@@ -192,7 +192,7 @@ impl Documents {
         })?;
         let help = "put each class's documents in a subfolder named after it";
         if texts.is_empty() {
-            let error = Error::new(format!("{name} has no readable document with a label"));
+            let error = Error::data(format!("{name} has no readable document with a label"));
             return Err(error.help(failures.first().map_or(help, String::as_str)));
         }
         let mut labels = Labels::new(&labels, &format!("the list of classes in {name}"))

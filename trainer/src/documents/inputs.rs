@@ -103,14 +103,14 @@ impl Inputs {
         let kind = match (paths, paths.iter().find(is_table)) {
             ([table], Some(_)) => Kind::Table(Source::path(table).with(reading)),
             (_, Some(table)) => {
-                return Err(Error::new(format!(
+                return Err(Error::data(format!(
                     "{} is a table, which must be the only input",
                     table.display()
                 )));
             }
             ([path], None) if path.as_os_str() == "-" => {
                 let unreadable =
-                    |cause: String| Error::new(format!("cannot read standard input: {cause}"));
+                    |cause: String| Error::data(format!("cannot read standard input: {cause}"));
                 let bytes = fetch::bytes(std::io::stdin()).map_err(|cause| {
                     unreadable(cause).help("--text COL reads a table of any size")
                 })?;

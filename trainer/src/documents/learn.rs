@@ -97,7 +97,7 @@ impl Course<'_> {
             let least = (self.room()..).find(|&room| most(room) >= LEAST_TERMS).unwrap_or(0)
                 + self.blank.size()
                 + Calibration::most_bytes(self.logits());
-            return Err(Error::new(format!(
+            return Err(Error::data(format!(
                 "no model of these documents fits in {} bytes",
                 self.limit
             ))
@@ -119,7 +119,7 @@ impl Course<'_> {
         if vocabulary.entries.iter().all(|entry| entry.weight == 0) {
             let message =
                 format!("no word but the stop words is in {MIN_ROWS} of the training documents");
-            return Err(Error::new(message).help("a model stores only words that several documents share, so it needs more documents"));
+            return Err(Error::data(message).help("a model stores only words that several documents share, so it needs more documents"));
         }
         let examples: Examples = match self.memory {
             Some(_) => pseudo_documents(&vocabulary, self.seed),
@@ -135,7 +135,7 @@ impl Course<'_> {
             .flat_map(|layer| layer.weights.iter().chain(&layer.bias))
             .all(|weight| weight.abs() < 1e9)
         {
-            return Err(Error::new("training diverged")
+            return Err(Error::data("training diverged")
                 .help("lower the learning rate, as in --set rate=0.1"));
         }
         Ok(Learned { vocabulary, layers })

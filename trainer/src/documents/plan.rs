@@ -28,7 +28,7 @@ impl Plan {
 
     pub fn named(name: &'static str) -> Result<Self> {
         if !Self::NAMES.contains(&name) {
-            return Err(Error::new(format!("{name} does not take documents"))
+            return Err(Error::data(format!("{name} does not take documents"))
                 .help("use auto, svm, logistic or mlp"));
         }
         let (hidden, rate) = if name == "mlp" { (vec![16], 0.3) } else { (Vec::new(), 2.0) };

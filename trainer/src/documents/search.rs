@@ -108,10 +108,10 @@ pub fn search(
     wanted.sort_unstable();
     wanted.dedup();
     if wanted.is_empty() {
-        return Err(Error::new(format!("{} has no word to search for", quoted(words))));
+        return Err(Error::data(format!("{} has no word to search for", quoted(words))));
     }
     let find = |label: &str| match Classes::new(model)
-        .find(label, || Error::new(format!("the model has no class {}", quoted(label))))
+        .find(label, || Error::data(format!("the model has no class {}", quoted(label))))
     {
         Err(_) if label.eq_ignore_ascii_case("other") => Ok(None),
         class => class.map(|class| class.map(usize::from)),

@@ -48,7 +48,7 @@ fn refuse_what_needs_a_table(documents: &Documents, options: &Options) -> Result
         ),
     ];
     given.into_iter().find(|option| option.1).map_or(Ok(()), |(option, _)| {
-        Err(Error::new(format!(
+        Err(Error::data(format!(
             "{option} is for tables, and {} holds documents",
             documents.table.name
         )))
@@ -161,7 +161,7 @@ fn search(
     tuning: crate::Tuning,
 ) -> Result<(Learner, crate::Tuned)> {
     if course.memory.is_some() {
-        return Err(Error::new("--tune needs the old documents to check on, and --from has none"));
+        return Err(Error::data("--tune needs the old documents to check on, and --from has none"));
     }
     let (folds, names) = (
         Sample::all(&course.labels).first_folds(tuning.folds, tuning.folds, course.seed ^ 8),
@@ -303,7 +303,7 @@ fn fit(course: &Course, given: Plan, options: &Options) -> Result<Trained> {
     });
     let stop_words =
         model.text_names().nth(1).map_or(0, |words| words.split_terminator(',').count());
-    complete(&mut file, least).ok_or_else(|| Error::new("the model's arithmetic overflowed"))?;
+    complete(&mut file, least).ok_or_else(|| Error::data("the model's arithmetic overflowed"))?;
     let kind = match plan.name {
         "mlp" => format!(
             "network of {} units",

@@ -55,12 +55,12 @@ pub(super) type Indices = HashMap<u32, u32>;
 
 /// The error for something valid that Scorelet cannot represent.
 pub(super) fn unsupported(what: impl std::fmt::Display) -> Error {
-    Error::new(format!("Scorelet does not support {what}"))
+    Error::data(format!("Scorelet does not support {what}"))
 }
 
 /// The error for a file that breaks its own format.
 pub(super) fn damaged(how: impl std::fmt::Display) -> Error {
-    Error::new(format!("the model is damaged: {how}"))
+    Error::data(format!("the model is damaged: {how}"))
 }
 
 /// `count`, if a model may have that many `things`.
@@ -68,7 +68,7 @@ pub(super) fn within(count: usize, most: usize, things: &str) -> Result<usize> {
     if (1..=most).contains(&count) {
         Ok(count)
     } else {
-        Err(Error::new(format!("the model has {count} {things}, and must have 1 to {most}")))
+        Err(Error::data(format!("the model has {count} {things}, and must have 1 to {most}")))
     }
 }
 

@@ -100,7 +100,7 @@ pub fn import(foreign: &[u8], options: &ImportOptions) -> Result<Imported> {
             match ensemble.lower(link, &indices, options.tolerance, &mut draft)? {
                 (logits, error) if error <= options.tolerance => (logits, Some(error)),
                 (_, error) => {
-                    return Err(Error::new(format!(
+                    return Err(Error::data(format!(
                     "32-bit sums of this model's leaves could move a probability by {error:.1e}, which is over the tolerance of {}",
                     options.tolerance
                 ))
@@ -114,7 +114,7 @@ pub fn import(foreign: &[u8], options: &ImportOptions) -> Result<Imported> {
 }
 
 fn read(foreign: &[u8]) -> Result<Classifier> {
-    let other = |what: &str, help: &str| Err(Error::new(format!("it is {what}")).help(help));
+    let other = |what: &str, help: &str| Err(Error::data(format!("it is {what}")).help(help));
     let formats =
         "Scorelet imports LightGBM's text model, XGBoost's JSON model, and ONNX from skl2onnx";
     match foreign {

@@ -202,7 +202,7 @@ fn name_categories(infos: &[String], ending: &str, inputs: &mut [Input]) -> Resu
             .zip(&lists)
             .any(|(codes, list)| codes.keys().any(|&code| code as usize >= list.len()))
     {
-        return Err(Error::new(
+        return Err(Error::data(
             "the file does not say which fields its pandas categories belong to",
         )
         .help("train with every category column, and no other, as an unordered pandas category"));

@@ -54,7 +54,10 @@ impl Names {
             classifier.inputs.iter().map(|input| input.name.clone()).collect();
         check_distinct(&fields, "field", str::to_owned)?;
         if options.target.is_some() && fields.contains(&target) {
-            return Err(Error::new(format!("the target {} is one of its fields", quoted(&target))));
+            return Err(Error::data(format!(
+                "the target {} is one of its fields",
+                quoted(&target)
+            )));
         }
         let classes = classes(classifier, labels, &target, options)?;
         check_distinct(&classes, "class", label_key)?;
@@ -66,7 +69,7 @@ fn check_distinct(names: &[String], noun: &str, key: impl Fn(&str) -> String) ->
     let mut seen = HashSet::new();
     match strs(names).find(|name| name.trim().is_empty() || !seen.insert(key(name))) {
         Some(name) => {
-            Err(Error::new(format!("the {noun} name {} is blank or repeated", quoted(name))))
+            Err(Error::data(format!("the {noun} name {} is blank or repeated", quoted(name))))
         }
         None => Ok(()),
     }
@@ -102,7 +105,7 @@ fn name_fields(
         return Ok(target.or(free.first().copied().filter(|_| free.len() == 1)));
     }
     if free.len() != inputs.len() {
-        return Err(Error::new(format!(
+        return Err(Error::data(format!(
             "it has {} without names, and {} has {} to name them",
             counted(inputs.len(), "field"),
             records.name(),
@@ -148,7 +151,9 @@ fn classes(
         given if given.len() == count => given.to_vec(),
         given => {
             let given = counted(given.len(), "label");
-            return Err(Error::new(format!("it has {count} classes, and --classes gives {given}")));
+            return Err(Error::data(format!(
+                "it has {count} classes, and --classes gives {given}"
+            )));
         }
     };
     let known: HashSet<String> = strs(&classes).map(label_key).collect();
@@ -165,7 +170,7 @@ fn classes(
     }
     let message = format!("its classes are {own}, but column {target} holds {found}");
     if options.target.is_some() {
-        return Err(Error::new(message).help(help));
+        return Err(Error::data(message).help(help));
     }
     classifier.warnings.push(format!("{message}; {help}"));
     Ok(classes)

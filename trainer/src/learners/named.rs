@@ -27,7 +27,7 @@ impl Learner {
     pub fn named(name: &str) -> Result<Self> {
         let place = Self::names().position(|known| known.eq_ignore_ascii_case(name.trim()));
         let unknown = || {
-            Error::new(format!("Scorelet has no model {}", quoted(name)))
+            Error::data(format!("Scorelet has no model {}", quoted(name)))
                 .suggest(name, &LEARNERS.map(|learner| learner.0))
         };
         place.map(|place| Self { place, ..Self::default() }).ok_or_else(unknown)

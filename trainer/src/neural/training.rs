@@ -89,7 +89,7 @@ pub(crate) fn train(
         rows.shuffle(&mut random);
         for step in 0..steps {
             if (job.halt)() {
-                return Err(Error::new("training was stopped"));
+                return Err(Error::data("training was stopped"));
             }
             // Equal batches leave no last one that is too small to normalise.
             let rows = &rows[step * rows.len() / steps..(step + 1) * rows.len() / steps];
@@ -126,9 +126,8 @@ pub(crate) fn train(
     }
     let (_, mut network, epoch) = best;
     if epoch == 0 || !network.parameters().flatten().all(|parameter| parameter.is_finite()) {
-        return Err(
-            Error::new("training diverged").help("lower the learning rate, as in --set rate=0.001")
-        );
+        return Err(Error::data("training diverged")
+            .help("lower the learning rate, as in --set rate=0.001"));
     }
     Ok((network, epoch))
 }

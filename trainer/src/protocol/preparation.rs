@@ -51,7 +51,7 @@ pub(crate) struct Prepared {
 fn column(table: &Table, name: &str, option: &str) -> Result<String> {
     let names: Vec<String> = table.columns.iter().map(|column| column.name.clone()).collect();
     find_name(&names, name).map(|place| names[place].clone()).ok_or_else(|| {
-        Error::new(format!(
+        Error::data(format!(
             "{option} names {}, which is not among the inputs from {}",
             quoted(name),
             table.name
@@ -102,17 +102,19 @@ impl Prepared {
 fn number_in_order(field: &mut schema::Field, order: &[String]) -> Result<()> {
     let name = quoted(&field.name);
     let Some(categories) = &field.categories else {
-        return Err(Error::new(format!("--order is for categories, and {name} holds numbers"))
+        return Err(Error::data(format!("--order is for categories, and {name} holds numbers"))
             .help(format!("pass --type {} too", quoted(&format!("{}=category", field.name)))));
     };
     let rank = |category: &String| {
         let place =
             order.iter().position(|listed| tidy(listed).to_lowercase() == category.to_lowercase());
         let missing = || {
-            Error::new(format!("--order for {name} leaves out {}", quoted(category))).help(format!(
-                "its categories are {}",
-                listed(categories.names.iter().map(String::as_str))
-            ))
+            Error::data(format!("--order for {name} leaves out {}", quoted(category))).help(
+                format!(
+                    "its categories are {}",
+                    listed(categories.names.iter().map(String::as_str))
+                ),
+            )
         };
         place.map(|place| place as f32 / (order.len().max(2) - 1) as f32).ok_or_else(missing)
     };

@@ -48,7 +48,7 @@ impl Split {
     pub fn class_counts(&self, table: &Table) -> Result<Vec<usize>> {
         let counts = Sample { data: &self.labels, rows: self.training.clone() }.class_counts();
         if counts.iter().filter(|&&rows| rows > 0).count() < 2 {
-            return Err(Error::new(format!(
+            return Err(Error::data(format!(
                 "the rows of {} that are left to train on have fewer than two classes",
                 table.name
             )));
@@ -74,7 +74,7 @@ fn by_date(rows: Vec<u32>, dates: &[i64], share: f64) -> Result<(Vec<u32>, Vec<u
         .filter(|&place| sorted[place - 1] < sorted[place])
         .min_by_key(|place| place.abs_diff(wanted));
     let first = sorted[start.ok_or_else(|| {
-        Error::new("every row has the same date, so --split-by has no later rows to test on")
+        Error::data("every row has the same date, so --split-by has no later rows to test on")
     })?];
     Ok(rows.into_iter().partition(|&row| dates[row as usize] < first))
 }

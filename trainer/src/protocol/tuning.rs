@@ -161,7 +161,7 @@ pub(crate) fn tune(
     if space.is_empty() || folds == 0 {
         let cause =
             if folds == 0 { "there are too few rows" } else { "it has no setting left to search" };
-        return Err(Error::new(format!("{} cannot be tuned: {cause}", given.name())).help("--tune needs a --model other than auto, which chooses for itself, and keeps what --set gives"));
+        return Err(Error::data(format!("{} cannot be tuned: {cause}", given.name())).help("--tune needs a --model other than auto, which chooses for itself, and keeps what --set gives"));
     }
     let (mut optimizers, mut random) = (
         space.iter().map(|(_, values)| optimizer(*values)).collect::<Vec<_>>(),
@@ -229,7 +229,7 @@ pub(crate) fn tune(
                 1e6 - trial.means.len() as f64
             };
             for (optimizer, &point) in optimizers.iter_mut().zip(&trial.points) {
-                optimizer.tell(point, loss).map_err(|error| Error::new(error.to_string()))?;
+                optimizer.tell(point, loss).map_err(|error| Error::data(error.to_string()))?;
             }
             trials.push(trial);
         }
@@ -237,7 +237,7 @@ pub(crate) fn tune(
     let complete = || trials.iter().filter_map(|trial| Some((*trial.means.get(folds - 1)?, trial)));
     let none = || {
         failure.unwrap_or_else(|| {
-            Error::new("no trial kept within the size limit")
+            Error::data("no trial kept within the size limit")
                 .help("raise --max-size, or leave out --tune")
         })
     };

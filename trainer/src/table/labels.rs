@@ -45,14 +45,14 @@ impl Labels {
             let found = groups
                 .first()
                 .map_or("is empty".into(), |only| format!("holds only {}", quoted(only.name)));
-            return Err(Error::new(format!("{place} {found}"))
+            return Err(Error::data(format!("{place} {found}"))
                 .help("the target needs at least two classes"));
         }
         if groups.len() > MAX_CLASSES || (groups.len() > 20 && 2 * groups.len() > rows) {
             let help = format!(
                 "Scorelet predicts classes, up to {MAX_CLASSES}, each with several rows; put amounts into bands first"
             );
-            return Err(Error::new(format!(
+            return Err(Error::data(format!(
                 "{place} has {} different values in {rows} rows",
                 groups.len()
             ))

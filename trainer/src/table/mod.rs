@@ -139,7 +139,7 @@ impl Table {
             }
         }
         if labels.codes.is_empty() {
-            return Err(Error::new(format!("{} has a header but no rows", source.name())));
+            return Err(Error::data(format!("{} has a header but no rows", source.name())));
         }
 
         let (mut columns, mut places, mut left_out) = (Vec::new(), Vec::new(), Vec::new());
@@ -259,7 +259,7 @@ fn read_words(
         wanted.iter_mut().for_each(|(place, words)| words.add(record.cell(*place)));
     }
     if wanted[0].1.codes.len() != rows {
-        return Err(Error::new(format!("{} changed while it was being read", source.name())));
+        return Err(Error::data(format!("{} changed while it was being read", source.name())));
     }
     Ok(())
 }

@@ -81,7 +81,7 @@ impl Records {
         while record.line < line || record.is_blank() {
             if !self.read(&mut record)? {
                 let place = if line > 1 { format!(" from line {line} on") } else { String::new() };
-                return Err(Error::new(format!("{} is empty{place}", self.name()))
+                return Err(Error::data(format!("{} is empty{place}", self.name()))
                     .help("a table needs a header row, then its rows"));
             }
         }
@@ -138,7 +138,7 @@ impl Records {
     /// The column with this name or, failing that, the only one that has it in another letter case.
     pub fn column(&self, name: &str) -> Result<usize> {
         find_name(&self.header, name).ok_or_else(|| {
-            let error = Error::new(format!("{} has no column {}", self.name(), quoted(name)));
+            let error = Error::data(format!("{} has no column {}", self.name(), quoted(name)));
             let near_header = self.first_rows.iter().filter(|row| row.line <= self.header_line + 1);
             let mut others = near_header.filter(|row| row.line != self.header_line);
             let names: Vec<_> = self.header.iter().filter(|name| !name.is_empty()).collect();

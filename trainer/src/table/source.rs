@@ -92,7 +92,7 @@ impl Source {
 
     /// An error about one line.
     pub(super) fn at(&self, line: u64, message: impl std::fmt::Display) -> Error {
-        Error::new(format!("{}, line {line}: {message}", self.name))
+        Error::data(format!("{}, line {line}: {message}", self.name))
     }
 
     fn bytes(&self) -> Result<Box<dyn Read>> {

@@ -41,7 +41,7 @@ pub(super) fn open(source: &Source, mut input: Box<dyn Read>) -> Result<Text> {
 fn decoded(source: &Source, input: impl Read + 'static) -> Result<Text> {
     let named = |name: &String| {
         encoding_rs::Encoding::for_label_no_replacement(name.as_bytes()).ok_or_else(|| {
-            Error::new(format!("there is no encoding {}", quoted(name)))
+            Error::data(format!("there is no encoding {}", quoted(name)))
                 .help("give one such as windows-1250, windows-1251, shift_jis or utf-16le")
         })
     };
@@ -58,7 +58,7 @@ pub(super) fn whole(source: &Source, input: impl Read) -> Result<Bytes> {
     let (mut input, mut bytes) = (input.take(MAX_HELD_BYTES), Vec::new());
     input.read_to_end(&mut bytes).map_err(|cause| source.unreadable(cause))?;
     if input.limit() == 0 {
-        return Err(Error::new(format!("{} is larger than the limit of 2 GiB", source.name()))
+        return Err(Error::data(format!("{} is larger than the limit of 2 GiB", source.name()))
             .help("a CSV file has no such limit"));
     }
     Ok(bytes.into())

@@ -38,7 +38,7 @@ pub(super) fn xls(source: &Source, file: Bytes) -> Result<Bytes> {
 }
 
 fn damaged(source: &Source, cause: impl std::fmt::Display) -> Error {
-    Error::new(format!("cannot read {} as an Excel workbook: {cause}", source.name()))
+    Error::data(format!("cannot read {} as an Excel workbook: {cause}", source.name()))
         .help("unpack an archive first, and save another kind of spreadsheet as .xlsx or CSV")
 }
 
@@ -75,7 +75,7 @@ fn chosen(
     let sheets = sheets.iter().filter(|sheet| sheet.typ == SheetType::WorkSheet);
     let names: Vec<String> = sheets.clone().map(|sheet| sheet.name.clone()).collect();
     if let Some(wanted) = &source.options.sheet {
-        let missing = Error::new(format!("{} has no sheet {}", source.name(), quoted(wanted)));
+        let missing = Error::data(format!("{} has no sheet {}", source.name(), quoted(wanted)));
         let found = find_name(&names, wanted).ok_or_else(|| missing.suggest(wanted, &names))?;
         return read(&names[found]);
     }
@@ -86,7 +86,7 @@ fn chosen(
             text if only.is_empty() => only = text,
             _ => {
                 let names = listed(names.iter().map(String::as_str));
-                return Err(Error::new(format!("{} has several sheets: {names}", source.name()))
+                return Err(Error::data(format!("{} has several sheets: {names}", source.name()))
                     .help("choose one with --sheet"));
             }
         }

@@ -30,8 +30,11 @@ struct Export<'a> {
 pub fn to_onnx(model: &Model) -> Result<Vec<u8>> {
     let (file, about) = (model.body(), model.about());
     let refusal = |why: &str| {
-        Error::new(format!("this {} model cannot be written as ONNX: {why}", quoted(about.learner)))
-            .help("--to c takes any model")
+        Error::data(format!(
+            "this {} model cannot be written as ONNX: {why}",
+            quoted(about.learner)
+        ))
+        .help("--to c takes any model")
     };
     let directory = Directory::read(file).expect("the model is open");
     if model.is_text() {

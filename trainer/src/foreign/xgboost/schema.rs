@@ -156,7 +156,7 @@ fn as_json(text: &str) -> Cow<'_, str> {
 /// The model, and the version of XGBoost that wrote it.
 pub fn parse(text: &str) -> Result<(Learner, Vec<u32>)> {
     if !text.contains("\"learner\"") {
-        return Err(Error::new("this JSON is not a model that XGBoost saved")
+        return Err(Error::data("this JSON is not a model that XGBoost saved")
             .help("use save_model, and not dump_model, in XGBoost and LightGBM alike"));
     }
     let file: File = serde_json::from_str(&as_json(text)).map_err(|fault| {
