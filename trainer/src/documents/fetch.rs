@@ -3,7 +3,9 @@
 use super::markup::Text;
 use std::io::Read;
 use std::path::Path;
+use std::sync::Arc;
 use std::time::Duration;
+use ureq::tls::TlsConfig;
 
 const MAX_BYTES: u64 = 64 << 20;
 const MAX_TIME: Duration = Duration::from_secs(20);
@@ -27,24 +29,27 @@ pub(super) fn bytes(reader: impl Read) -> Result<Vec<u8>, String> {
     }
 }
 
+/// An HTTP client within the limits, which uses the proxy that the environment names.
+fn agent() -> ureq::Agent {
+    // The cryptography is `ring`'s, which builds in a fraction of the time of `ureq`'s default.
+    #[allow(deprecated, reason = "`ring` has no post-quantum key exchange, which is optional")]
+    let cryptography = Arc::new(rustls::crypto::ring::default_provider());
+    let tls = TlsConfig::builder().unversioned_rustls_crypto_provider(cryptography).build();
+    ureq::Agent::config_builder()
+        .tls_config(tls)
+        .timeout_global(Some(MAX_TIME))
+        .max_redirects(MAX_REDIRECTS)
+        .user_agent("scorelet")
+        .build()
+        .new_agent()
+}
+
 /// The document, or why it cannot be read.
 pub(super) fn text(path: &Path) -> Result<Text, String> {
     let bytes = match url(path) {
         Some(url) => {
-            let limits = ureq::Agent::config_builder()
-                .timeout_global(Some(MAX_TIME))
-                .max_redirects(MAX_REDIRECTS)
-                .user_agent("scorelet");
-            bytes(
-                limits
-                    .build()
-                    .new_agent()
-                    .get(url)
-                    .call()
-                    .map_err(|cause| cause.to_string())?
-                    .into_body()
-                    .into_reader(),
-            )?
+            let response = agent().get(url).call().map_err(|cause| cause.to_string())?;
+            bytes(response.into_body().into_reader())?
         }
         None => bytes(std::fs::File::open(path).map_err(|cause| cause.to_string())?)?,
     };
