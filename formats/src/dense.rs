@@ -30,7 +30,7 @@ pub struct Spread {
 }
 
 /// The outputs of one position `p` in a [`Spread`]. All are clamped to [0, 1].
-#[derive(Clone, Copy, Pod, Zeroable)]
+#[derive(Clone, Copy, Debug, Pod, Zeroable)]
 #[repr(C)]
 pub struct Basis {
     /// How many there are.

@@ -39,7 +39,7 @@ pub struct Blend {
 }
 
 /// One range of a [`Blend`].
-#[derive(Clone, Copy, Pod, Zeroable)]
+#[derive(Clone, Copy, Debug, Pod, Zeroable)]
 #[repr(C)]
 pub struct Term {
     /// The range's first float.
