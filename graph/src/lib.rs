@@ -22,6 +22,7 @@
 mod field;
 mod graph;
 mod layer;
+mod read;
 mod rounding;
 mod stage;
 mod text;
@@ -31,6 +32,7 @@ mod write;
 pub use field::{Alias, Categories, Field, FieldKind};
 pub use graph::{About, FieldProfile, Graph, Histogram, Origin, Profile};
 pub use layer::{Layer, Values};
+pub use read::{Layout, StoredStage};
 pub use rounding::{ExactSum, ROUNDING};
 pub use scorelet_formats::decisions::{Policy, Usual};
 pub use scorelet_formats::dense::{Activation, Basis};

@@ -78,7 +78,8 @@ fn step(sums: &[ExactSum], bits: u32) -> f32 {
 /// Whether the file would store these trees' leaves in just this many bits.
 fn is_stored_in(input: Range, sums: &[ExactSum], bits: u32) -> bool {
     let trees = sums.iter().flat_map(|sum| &sum.trees).map(|(tree, _)| tree);
-    grove::can_hold(input, trees, bits as usize / 8)
+    let with_splits = trees.filter(|tree| !tree.splits.is_empty());
+    grove::can_hold(input, with_splits, bits as usize / 8)
 }
 
 impl TreeSums {

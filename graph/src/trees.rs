@@ -36,7 +36,8 @@ pub enum Cuts {
 pub struct Tree {
     /// Where every row starts.
     pub root: Child,
-    /// A split's children come after it.
+    /// The root leads to every one, and a split's children come after it. In a tree that was read
+    /// from a file, several splits may have the same child.
     pub splits: Vec<Split>,
 }
 
@@ -58,6 +59,16 @@ pub enum Child {
     Split(u32),
     /// To a leaf that holds this number.
     Leaf(u32),
+}
+
+impl Split {
+    /// The indices of those of its children that are splits.
+    pub(crate) fn child_splits(&self) -> impl Iterator<Item = usize> {
+        self.children.into_iter().filter_map(|child| match child {
+            Child::Split(index) => Some(index as usize),
+            Child::Leaf(_) => None,
+        })
+    }
 }
 
 impl Tree {
@@ -89,6 +100,21 @@ impl Tree {
             }
         }
         self
+    }
+
+    /// The most splits that a row can meet.
+    pub fn depth(&self) -> usize {
+        let mut depths = vec![0; self.splits.len()];
+        for (index, split) in self.splits.iter().enumerate().rev() {
+            depths[index] = 1 + split.child_splits().map(|child| depths[child]).max().unwrap_or(0);
+        }
+        depths.into_iter().max().unwrap_or(0)
+    }
+
+    /// Whether there is more than one way to some split.
+    pub(crate) fn shares_splits(&self) -> bool {
+        let links = self.splits.iter().flat_map(Split::child_splits).count();
+        links > self.splits.len().saturating_sub(1)
     }
 
     /// What the leaves hold.

@@ -19,10 +19,10 @@ pub(crate) fn can_hold<'a>(
     leaf_bytes: usize,
 ) -> bool {
     let most_splits = (Group::MAX_LEAF_BYTES / leaf_bytes - 1).min(Group::MAX_SPLITS);
-    let splits: Vec<usize> = trees.map(|tree| tree.splits.len()).collect();
-    input.len <= MAX_COLUMNS
-        && splits.len() <= MAX_TREES
-        && splits.iter().max().is_some_and(|largest| (1..=most_splits).contains(largest))
+    let fits =
+        |tree: &&Tree| (1..=most_splits).contains(&tree.splits.len()) && !tree.shares_splits();
+    let trees: Vec<&Tree> = trees.collect();
+    input.len <= MAX_COLUMNS && (1..=MAX_TREES).contains(&trees.len()) && trees.iter().all(fits)
 }
 
 impl Writer {

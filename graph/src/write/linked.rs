@@ -64,39 +64,67 @@ fn leaf_pair(split: &Split) -> Option<[u32; 2]> {
     }
 }
 
-/// Pairs of leaves go last, where every split that ends in the same pair can share it.
-fn append_tree<N: Node>(tree: &Tree, nodes: &mut Vec<N>) -> Option<()> {
-    let inner_splits = tree.splits.iter().filter(|split| leaf_pair(split).is_none()).count();
-    let first_pair = 1 + 2 * inner_splits;
-    let mut level_order = vec![tree.root];
-    let mut paired_leaves = Vec::new();
-    let mut pair_places = FxHashMap::default();
-    for place in 0..first_pair {
-        let split = match level_order[place] {
-            Child::Split(index) => &tree.splits[index as usize],
-            Child::Leaf(value) => {
-                nodes.push(N::leaf(value as usize)?);
-                continue;
-            }
-        };
-        let first_child = match leaf_pair(split) {
-            Some(pair) => {
-                let unused = first_pair + paired_leaves.len();
-                let found = *pair_places.entry(pair).or_insert(unused);
-                if found == unused {
-                    paired_leaves.extend(pair);
-                }
-                found
-            }
-            None => {
-                level_order.extend(split.children);
-                level_order.len() - 2
-            }
-        };
-        nodes.push(N::split(split.column as usize, split.threshold, first_child - place)?);
+/// A tree's nodes in the order of the file, where a split's two children lie side by side.
+struct NodeOrder {
+    nodes: Vec<Child>,
+    /// For each split, the place of its first child.
+    first_children: Vec<usize>,
+}
+
+impl NodeOrder {
+    fn of(tree: &Tree) -> Self {
+        let mut order = Self { nodes: vec![tree.root], first_children: vec![0; tree.splits.len()] };
+        order.add_levels(tree);
+        order.add_leaf_pairs(tree);
+        order
     }
-    for value in paired_leaves {
-        nodes.push(N::leaf(value as usize)?);
+
+    /// Adds the children of each split that does not end in a pair of leaves, level by level.
+    fn add_levels(&mut self, tree: &Tree) {
+        // Links only lead forwards, so the children of a split with several parents wait for the last.
+        let mut parents_to_come = vec![0u32; tree.splits.len()];
+        for child in tree.splits.iter().flat_map(Split::child_splits) {
+            parents_to_come[child] += 1;
+        }
+        let mut place = 0;
+        while let Some(&node) = self.nodes.get(place) {
+            place += 1;
+            let Child::Split(index) = node else { continue };
+            let index = index as usize;
+            parents_to_come[index] = parents_to_come[index].saturating_sub(1);
+            if parents_to_come[index] == 0 && leaf_pair(&tree.splits[index]).is_none() {
+                self.first_children[index] = self.nodes.len();
+                self.nodes.extend(tree.splits[index].children);
+            }
+        }
+    }
+
+    /// Pairs of leaves go last, where every split that ends in the same pair can share it.
+    fn add_leaf_pairs(&mut self, tree: &Tree) {
+        let mut pair_places = FxHashMap::default();
+        for place in 0..self.nodes.len() {
+            let Child::Split(index) = self.nodes[place] else { continue };
+            let Some(pair) = leaf_pair(&tree.splits[index as usize]) else { continue };
+            let first_child = *pair_places.entry(pair).or_insert(self.nodes.len());
+            if first_child == self.nodes.len() {
+                self.nodes.extend(pair.map(Child::Leaf));
+            }
+            self.first_children[index as usize] = first_child;
+        }
+    }
+}
+
+fn append_tree<N: Node>(tree: &Tree, nodes: &mut Vec<N>) -> Option<()> {
+    let order = NodeOrder::of(tree);
+    for (place, node) in order.nodes.into_iter().enumerate() {
+        nodes.push(match node {
+            Child::Leaf(value) => N::leaf(value as usize)?,
+            Child::Split(index) => {
+                let split = tree.splits[index as usize];
+                let distance = order.first_children[index as usize] - place;
+                N::split(split.column as usize, split.threshold, distance)?
+            }
+        });
     }
     Some(())
 }
