@@ -40,6 +40,8 @@ mod linear;
 mod loss;
 mod metrics;
 mod neural;
+#[allow(dead_code, unused_imports)]
+mod numeric;
 mod options;
 mod output;
 mod predict;
@@ -87,8 +89,4 @@ pub use sign::{PrivateKey, PublicKey};
 pub use table::*;
 pub use train::{Trained, train};
 
-/// Runs `work` compiled for the processor's widest vectors. The closure must be `#[inline(always)]`.
-#[inline(always)]
-fn vectorized<R>(work: impl FnOnce() -> R) -> R {
-    fearless_simd::dispatch!(fearless_simd::Level::new(), _ => work())
-}
+use numeric::vectorized;
