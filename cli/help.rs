@@ -1,13 +1,43 @@
 //! The library's remedies, in the words of the command line.
 
-use scorelet_trainer::{Error, Remedy, Warning};
+use scorelet_trainer::{Error, ReadRemedy, Remedy, Warning};
 
-fn advice(remedy: &Remedy) -> String {
+/// What to do about an error or a warning.
+pub fn advice(remedy: &Remedy) -> String {
     match remedy {
         Remedy::RaiseSizeLimit { least_bytes: Some(bytes) } => {
             format!("pass --max-size {bytes} or more, or leave columns out with --ignore")
         }
         Remedy::RaiseSizeLimit { least_bytes: None } => "raise --max-size".into(),
+        Remedy::Reading(remedy) => reading_advice(*remedy),
+        Remedy::ReadAsCategory { column } => {
+            format!("if the column holds codes, pass --type {:?}", format!("{column}=category"))
+        }
+        Remedy::ReadAsNumber { column } => {
+            format!("if they are amounts, pass --type {:?}", format!("{column}=number"))
+        }
+        Remedy::KeepNoColumn => "leave out --keep".into(),
+        Remedy::ImportWithTable => "import it again with --data TABLE".into(),
+        Remedy::SeeKeywords => {
+            "`scorelet inspect` lists the keywords of a model of documents".into()
+        }
+    }
+}
+
+fn reading_advice(remedy: ReadRemedy) -> String {
+    match remedy {
+        ReadRemedy::SetSheet => "choose one with --sheet".into(),
+        ReadRemedy::SetHeaderLine { likely: Some(line) } => {
+            format!("if the header is on line {line}, pass --header-line {line}")
+        }
+        ReadRemedy::SetHeaderLine { likely: None } => "--header-line names another".into(),
+        ReadRemedy::SetDecimalMark => "pass --decimal point or --decimal comma".into(),
+        ReadRemedy::SetDateOrder => "pass --date-order dmy or --date-order mdy".into(),
+        ReadRemedy::SetEncoding { likely: Some(name) } => {
+            format!("for text in {name} with no byte order mark, pass --encoding {name}")
+        }
+        ReadRemedy::SetEncoding { likely: None } => "--encoding names another".into(),
+        ReadRemedy::SetTextColumn => "to read documents, name their column with --text COL".into(),
     }
 }
 
@@ -25,5 +55,13 @@ pub fn explain_warning(warning: &Warning) -> String {
     match &warning.remedy {
         Some(remedy) => format!("{warning}; {}", advice(remedy)),
         None => warning.to_string(),
+    }
+}
+
+/// Moves each warning's remedy into its message, which is all that JSON and the report show.
+pub fn word_remedies(warnings: &mut [Warning]) {
+    for warning in warnings {
+        warning.message = explain_warning(warning);
+        warning.remedy = None;
     }
 }

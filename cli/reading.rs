@@ -2,7 +2,9 @@
 
 use crate::values::choice;
 use scorelet_runtime::Model;
-use scorelet_trainer::{DateOrder, DecimalMark, Error, Inputs, ReadOptions, Source, text_column};
+use scorelet_trainer::{
+    DateOrder, DecimalMark, Error, Input, Inputs, ReadOptions, Source, text_column,
+};
 use std::path::{Path, PathBuf};
 
 #[derive(clap::Args)]
@@ -48,7 +50,7 @@ impl Reading {
         text: Option<&str>,
         usual: &str,
     ) -> Result<Inputs, Error> {
-        Inputs::new(paths, self.options(), text.map(str::to_owned), usual)
+        Ok(Inputs::new(paths, self.options(), text.map(str::to_owned), usual)?)
     }
 }
 
@@ -62,22 +64,16 @@ pub struct Applying {
     reading: Reading,
 }
 
-/// What a model is applied to.
-pub enum Data {
-    Table(Source),
-    Documents(Inputs),
-}
-
 impl Applying {
     pub fn documents(&self, model: &Model, paths: &[PathBuf]) -> Result<Inputs, Error> {
         self.reading.inputs(paths, self.text.as_deref(), text_column(model)?)
     }
 
-    pub fn data(&self, model: &Model, paths: &[PathBuf]) -> anyhow::Result<Data> {
+    pub fn data(&self, model: &Model, paths: &[PathBuf]) -> anyhow::Result<Input> {
         match paths {
-            _ if model.is_text() => Ok(Data::Documents(self.documents(model, paths)?)),
+            _ if model.is_text() => Ok(Input::Documents(self.documents(model, paths)?)),
             [table] if self.text.is_none() && !table.is_dir() => {
-                Ok(Data::Table(self.reading.source(table)))
+                Ok(Input::Table(self.reading.source(table)))
             }
             _ => anyhow::bail!(
                 "this is a model of tables, so it takes one table, and no folder or --text"

@@ -9,8 +9,8 @@ use crate::values::{column_with, pair, share, size};
 use anyhow::{Result, bail};
 use scorelet_runtime::Model;
 use scorelet_trainer::{
-    ColumnType, Dataset, Documents, Learner, Options, TableOptions, Trained, text_column, train,
-    train_documents,
+    ColumnType, Dataset, Documents, GroupBy, Learner, Options, TableOptions, Trained, text_column,
+    train, train_documents,
 };
 use std::path::{Path, PathBuf};
 
@@ -48,6 +48,9 @@ pub struct Training {
     /// A column that says how much each row counts in training
     #[arg(long, value_name = "COL")]
     weight: Option<String>,
+    /// The column that tells customers apart, whose rows stay on one side of every split [default: a repeating identifier, or else copies]
+    #[arg(long, value_name = "COL|none")]
+    group: Option<String>,
     /// Overrule a column's inferred type
     #[arg(long = "type", value_name = "COL=number|category|text", value_parser = |text: &str| column_with(text, &TYPES))]
     types: Vec<(String, Option<ColumnType>)>,
@@ -117,6 +120,23 @@ impl Training {
         }
     }
 
+    fn group(&self) -> GroupBy {
+        match self.group.as_deref() {
+            None => GroupBy::Auto,
+            Some("none") => GroupBy::None,
+            Some(column) => GroupBy::Column(column.into()),
+        }
+    }
+
+    /// Documents from a folder or for `--from`, where only copies can be grouped.
+    fn grouped(&self, documents: Documents) -> Result<Dataset> {
+        match self.group() {
+            GroupBy::Auto => Ok(Dataset::Documents(documents)),
+            GroupBy::None => Ok(Dataset::Documents(documents.ungrouped())),
+            GroupBy::Column(_) => bail!("--group COL needs a table, and does not go with --from"),
+        }
+    }
+
     /// Reads the data, as more documents for a model if it is to start `from` one.
     pub fn read(&self, from: Option<&Model>) -> Result<Dataset> {
         if self.test.as_ref().is_some_and(|test| {
@@ -140,10 +160,10 @@ impl Training {
                     text,
                     text_column(model)?,
                 )?;
-                Dataset::Documents(Documents::read_more(&inputs, &name, target, model)?)
+                self.grouped(Documents::read_more(&inputs, &name, target, model)?)?
             }
             _ if self.data.is_dir() => {
-                Dataset::Documents(Documents::read_folder(&self.data, target.unwrap_or("class"))?)
+                self.grouped(Documents::read_folder(&self.data, target.unwrap_or("class"))?)?
             }
             (_, Some(target)) => {
                 let types = self
@@ -158,6 +178,7 @@ impl Training {
                     weight: self.weight.clone(),
                     protected: self.protected.clone(),
                     split_by: self.split_by.clone(),
+                    group: self.group(),
                 };
                 Dataset::read(&self.reading.source(&self.data), &columns, text)?
             }
@@ -237,7 +258,7 @@ pub fn warnings(trained: &Trained) -> Vec<String> {
     let unused =
         trained.unused().map(|(column, reason)| format!("left out column {column:?}: {reason}"));
     unused
-        .chain(trained.warnings.clone())
+        .chain(trained.warnings.iter().map(crate::help::explain_warning))
         .chain(trained.test.iter().flat_map(print::warnings))
         .collect()
 }

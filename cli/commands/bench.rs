@@ -2,10 +2,10 @@
 
 use crate::files::ModelFile;
 use crate::print::Printer;
-use crate::reading::{Applying, Data};
+use crate::reading::Applying;
 use anyhow::{Context, Result};
 use scorelet_runtime::{Level, Model, ScoreError};
-use scorelet_trainer::{Text, read_rows, read_texts};
+use scorelet_trainer::{Input, Text, read_rows, read_texts};
 use std::fmt;
 use std::hint::black_box;
 use std::path::PathBuf;
@@ -129,8 +129,8 @@ impl Bench {
             })?);
         }
         let timing = match self.applying.data(&model, &[self.data])? {
-            Data::Table(table) => Timing::of_rows(&model, &read_rows(&model, &table, ROWS)?)?,
-            Data::Documents(documents) => {
+            Input::Table(table) => Timing::of_rows(&model, &read_rows(&model, &table, ROWS)?)?,
+            Input::Documents(documents) => {
                 Timing::of_documents(&model, &read_texts(&model, &documents, ROWS)?)?
             }
         };

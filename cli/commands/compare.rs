@@ -82,12 +82,13 @@ impl Compare {
             tuning: options.tuning.filter(|_| options.learner.name() != "auto"),
             ..options
         };
-        let trained = match data {
+        let mut trained = match data {
             Dataset::Table(table) => fit_table(table, options)?,
             Dataset::Documents(documents) => {
                 self.training.fit_documents(documents, options, None)?
             }
         };
+        crate::help::word_remedies(&mut trained.warnings);
         let timing = match (Model::open(&trained.file)?, data) {
             (model, Dataset::Table(_)) => Timing::of_rows(&model, &trained.rows)?,
             (model, Dataset::Documents(documents)) => Timing::of_documents(

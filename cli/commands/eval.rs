@@ -3,10 +3,10 @@
 use crate::files::{ModelFile, Output, file_name};
 use crate::print::{self, Printer};
 use crate::progress::Bar;
-use crate::reading::{Applying, Data};
+use crate::reading::Applying;
 use anyhow::{Result, bail};
 use scorelet_trainer::report::{Subject, page};
-use scorelet_trainer::{EvalOptions, describe, evaluate, evaluate_documents};
+use scorelet_trainer::{EvalOptions, Input, describe, evaluate, evaluate_documents};
 use std::path::PathBuf;
 
 #[derive(clap::Args)]
@@ -33,7 +33,7 @@ impl Eval {
             self.report.map(|path| Output::new(&path, &[&self.model, &self.data])).transpose()?,
         );
         let (metrics, cases) = match self.applying.data(&model, std::slice::from_ref(&self.data))? {
-            Data::Table(table) => (
+            Input::Table(table) => (
                 evaluate(
                     &model,
                     &table,
@@ -41,10 +41,10 @@ impl Eval {
                 )?,
                 "rows",
             ),
-            Data::Documents(_) if !self.protected.is_empty() => {
+            Input::Documents(_) if !self.protected.is_empty() => {
                 bail!("--protected is for models of tables")
             }
-            Data::Documents(documents) => (evaluate_documents(&model, &documents)?, "documents"),
+            Input::Documents(documents) => (evaluate_documents(&model, &documents)?, "documents"),
         };
         drop(bar);
         print::warnings(&metrics).for_each(|warning| print::warn(&warning));

@@ -1,11 +1,12 @@
 //! `scorelet predict`.
 
 use crate::files::{ModelFile, Output, is_standard_stream};
+use crate::help::{advice, word_remedies};
 use crate::print::{self, Printer};
 use crate::progress::Bar;
-use crate::reading::{Applying, Data};
+use crate::reading::Applying;
 use anyhow::{Result, bail};
-use scorelet_trainer::{Format, PredictOptions, predict, predict_documents};
+use scorelet_trainer::{Format, PredictOptions, Predicted, predict_input};
 use std::path::{Path, PathBuf};
 
 #[derive(clap::Args)]
@@ -15,7 +16,7 @@ pub struct Predict {
     /// A table, or - for standard input; for a model of documents also files, folders and URLs
     #[arg(required = true)]
     data: Vec<PathBuf>,
-    /// Where to write the predictions, as CSV [default: standard output]
+    /// Where to write the predictions, as CSV or, if the name ends in .parquet, as Parquet [default: standard output]
     #[arg(short, long, value_name = "FILE", default_value = "-", hide_default_value = true)]
     output: PathBuf,
     /// Copy a column to the output
@@ -29,51 +30,61 @@ pub struct Predict {
 }
 
 impl Predict {
+    fn format(&self, printer: Printer) -> Format {
+        match self.output.extension() {
+            Some(extension) if extension.eq_ignore_ascii_case("parquet") => Format::Parquet,
+            _ if printer.json && is_standard_stream(&self.output) => Format::Json,
+            _ => Format::Csv,
+        }
+    }
+
     pub fn run(self, printer: Printer) -> Result<()> {
         let file = ModelFile::read(&self.model)?;
-        let (model, to_file) = (file.open()?, !is_standard_stream(&self.output));
-        let format = if printer.json && !to_file { Format::Json } else { Format::Csv };
-        let bar = to_file.then(|| Bar::new("scoring"));
+        let model = file.open()?;
+        let to_file = !is_standard_stream(&self.output);
         let inputs: Vec<&Path> =
             self.data.iter().chain([&self.model]).map(PathBuf::as_path).collect();
-        let (output, options) = (
-            Output::new(&self.output, &inputs)?,
-            PredictOptions { keep: self.keep, reasons: self.reasons, format },
-        );
-        let predicted = output.write_with(|output| {
-            Ok(match self.applying.data(&model, &self.data)? {
-                Data::Table(table) => predict(&model, &table, &options, output)?,
-                Data::Documents(documents) => {
-                    predict_documents(&model, &documents, &options, output)?
-                }
-            })
+        let output = Output::new(&self.output, &inputs)?;
+        let format = self.format(printer);
+        let options = PredictOptions { keep: self.keep, reasons: self.reasons, format };
+
+        let bar = to_file.then(|| Bar::new("scoring"));
+        let mut predicted = output.write_with(|output| {
+            let input = self.applying.data(&model, &self.data)?;
+            Ok(predict_input(&model, &input, &options, output)?)
         })?;
         drop(bar);
+        word_remedies(&mut predicted.warnings);
         if to_file {
             printer.result(&predicted, || {
                 vec![format!("Wrote {} rows to {}.", predicted.rows, self.output.display())]
             })?;
         }
-        predicted.warnings.iter().for_each(|warning| print::warn(warning));
-        if predicted.noted > 0 {
-            let what = if model.is_text() {
-                "documents are \"other\""
-            } else {
-                "rows were scored with an unexpected gap, an unknown category or a number far out of range"
-            };
-            print::warn(&format!(
-                "{} of {} {what}; see their notes",
-                predicted.noted, predicted.rows
-            ));
-        }
-        print::failures(predicted.failures.iter())?;
-        if let Some(first) = predicted.first_failure {
-            bail!(
-                "{first}\n  help: {} of {} rows could not be scored, and their notes say why",
-                predicted.failed,
-                predicted.rows
-            );
-        }
-        Ok(())
+        warn(&predicted, model.is_text());
+        check_failures(&predicted)
     }
+}
+
+fn warn(predicted: &Predicted, is_text: bool) {
+    predicted.warnings.iter().for_each(|warning| print::warn(warning));
+    if predicted.noted > 0 {
+        let what = if is_text {
+            "documents are \"other\""
+        } else {
+            "rows were scored with an unexpected gap, an unknown category or a number far out of range"
+        };
+        print::warn(&format!("{} of {} {what}; see their notes", predicted.noted, predicted.rows));
+    }
+}
+
+/// It is an error if any row or document could not be scored.
+fn check_failures(predicted: &Predicted) -> Result<()> {
+    print::failures(predicted.failures.iter())?;
+    let Predicted { first_failure: Some(first), failed, rows, remedy, .. } = predicted else {
+        return Ok(());
+    };
+    let advice = remedy.as_ref().map_or(String::new(), |remedy| format!("; {}", advice(remedy)));
+    bail!(
+        "{first}{advice}\n  help: {failed} of {rows} rows could not be scored, and their notes say why"
+    )
 }

@@ -104,8 +104,9 @@ pub struct Outcome {
 
 impl Outcome {
     /// Gives the warnings and writes the file, which with no `output` is named after `stem`.
-    pub fn write(trained: Trained, output: Option<&Path>, stem: &str) -> Result<Self> {
+    pub fn write(mut trained: Trained, output: Option<&Path>, stem: &str) -> Result<Self> {
         training::warnings(&trained).iter().for_each(|warning| print::warn(warning));
+        crate::help::word_remedies(&mut trained.warnings);
         let output = output.map_or_else(|| unused_model_name(stem, &trained.file), Path::to_owned);
         Output::new(&output, &[])?.write(&trained.file)?;
         Ok(Self { output: Some(output), description: describe(&trained.file)?, trained })

@@ -23,4 +23,5 @@ mod saved_files;
 mod signing;
 mod stored;
 mod trees;
+mod typed_files;
 mod urls;

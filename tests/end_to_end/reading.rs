@@ -209,3 +209,49 @@ fn rows_without_a_label_are_left_out_and_counted() {
     assert_eq!((&trained["classes"], &trained["training_rows"]), (&json!(["0", "1"]), &json!(60)));
     assert!(trained["warnings"].to_string().contains("40 rows with no label"));
 }
+
+#[test]
+fn valid_csv_stands_even_where_its_quoted_lines_could_be_rows() {
+    let header = "id,address,ratio,code,income";
+    let two_lines = "17,\"Flat 2, Rose Court, Leeds, West Yorks\n12, High St\",1.25,2,5000";
+    let rows =
+        table(header, 60, |row, _| format!("{row},x,0.{row},{},{}", row % 2, 1000 + row % 7));
+    let sandbox =
+        Sandbox::with("data.csv", format!("{rows}{two_lines}\n").replace(",2,5000", ",1,5000"));
+    let trained =
+        sandbox.json("scorelet train data.csv --target code --model lda --holdout 0 -o m.slm");
+    assert_eq!((&trained["training_rows"], &trained["warnings"]), (&json!(61), &json!([])));
+
+    sandbox.write("new.csv", format!("{header}\n{two_lines}\n18,x,1.25,2,5000\n"));
+    let predicted = sandbox.json("scorelet predict m.slm new.csv --keep address");
+    assert_eq!((&predicted["rows"], &predicted["failed"]), (&json!(2), &json!(0)));
+    assert_eq!(
+        predicted["predictions"][0]["address"],
+        "Flat 2, Rose Court, Leeds, West Yorks\n12, High St"
+    );
+
+    sandbox.write("new.csv", format!("{header}\n17,\"x,1.25,2,5000\n18,x\",1.25,2,5000\n"));
+    let swallowed = sandbox.json("scorelet predict m.slm new.csv");
+    assert_eq!(swallowed["rows"], 1);
+    assert!(swallowed["warnings"][0].as_str().unwrap().contains("line 2"));
+}
+
+#[test]
+fn skipped_empty_rows_are_counted() {
+    let sandbox =
+        Sandbox::with("data.csv", loans(100).replace("\n1050,", "\n\n,,,,,,,\n1050,") + "\n\n");
+    for command in [TRAIN, "scorelet predict m.slm data.csv"] {
+        assert_eq!(sandbox.json(command)["warnings"], json!(["skipped 2 empty rows in data.csv"]));
+    }
+}
+
+#[test]
+fn the_group_column_is_not_an_input() {
+    let csv = table("customer_id,shop,x,status", 600, |row, dice| {
+        format!("{},{},{},{}", row / 4, row % 50, dice.below(100), dice.below(2))
+    });
+    let sandbox = Sandbox::with("data.csv", csv);
+    assert_eq!(types(&sandbox.json(TRAIN)), "shop:number x:number ");
+    assert_eq!(types(&sandbox.json(&format!("{TRAIN} --group shop"))), "x:number ");
+    sandbox.fails(&format!("{TRAIN} --group status"), &["both the group and the target"]);
+}

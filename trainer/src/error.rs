@@ -3,6 +3,7 @@
 //! Nothing here names an option as a command line or Python would spell it. Where changing an
 //! option would help, a [`Remedy`] says which, and each front puts that in its own words.
 
+pub(crate) use scorelet_data::{counted, listed, quoted};
 use std::fmt;
 
 /// What went wrong, and what to do about it.
@@ -45,6 +46,24 @@ pub enum Remedy {
         /// The smallest limit that works, if it is known.
         least_bytes: Option<usize>,
     },
+    /// Set an option of how tables and documents are read.
+    Reading(scorelet_data::Remedy),
+    /// Give a column the type category.
+    ReadAsCategory {
+        /// The column's name.
+        column: String,
+    },
+    /// Give a column the type number.
+    ReadAsNumber {
+        /// The column's name.
+        column: String,
+    },
+    /// Ask for no column to be copied to the predictions.
+    KeepNoColumn,
+    /// Import the model again, with a table of typical rows.
+    ImportWithTable,
+    /// Look at the keywords in the model's description.
+    SeeKeywords,
 }
 
 /// Something that the user should know of, which did not stop the work. As JSON it is its message.
@@ -82,7 +101,13 @@ impl std::ops::Deref for Warning {
     }
 }
 
-pub(crate) type Result<T> = std::result::Result<T, Error>;
+impl From<scorelet_data::Warning> for Warning {
+    fn from(warning: scorelet_data::Warning) -> Self {
+        Self { message: warning.message, remedy: warning.remedy.map(Remedy::Reading) }
+    }
+}
+
+pub(crate) type Result<T, E = Error> = std::result::Result<T, E>;
 
 impl Error {
     /// The broad cause.
@@ -111,10 +136,6 @@ impl Error {
         Self::new(ErrorKind::Model, message)
     }
 
-    pub(crate) fn io(message: impl Into<String>, cause: impl Into<std::io::Error>) -> Self {
-        Self { cause: Some(cause.into()), ..Self::new(ErrorKind::Io, message) }
-    }
-
     /// Adds advice that holds on every front.
     pub(crate) fn help(self, help: impl Into<String>) -> Self {
         Self { help: Some(help.into()), ..self }
@@ -126,15 +147,20 @@ impl Error {
 
     /// Suggests the one of `known` that is nearest to `wanted`, or else lists them.
     pub(crate) fn suggest(self, wanted: &str, known: &[impl AsRef<str>]) -> Self {
-        let likeness =
-            |name: &str| strsim::jaro_winkler(&wanted.to_lowercase(), &name.to_lowercase());
-        let names = known.iter().map(AsRef::as_ref);
-        match names.clone().max_by(|a, b| likeness(a).total_cmp(&likeness(b))) {
-            Some(name) if likeness(name) > 0.85 => {
-                self.help(format!("did you mean {}?", quoted(name)))
-            }
-            _ => self.help(format!("it has {}", listed(names))),
-        }
+        self.help(scorelet_data::suggestion(wanted, known))
+    }
+}
+
+impl From<scorelet_data::Error> for Error {
+    fn from(error: scorelet_data::Error) -> Self {
+        let scorelet_data::Error { kind, message, help, remedy, cause } = error;
+        let kind = match kind {
+            scorelet_data::ErrorKind::Io => ErrorKind::Io,
+            scorelet_data::ErrorKind::Data => ErrorKind::Data,
+            scorelet_data::ErrorKind::Options => ErrorKind::Options,
+        };
+        let remedy = remedy.map(|remedy| Box::new(Remedy::Reading(remedy)));
+        Self { kind, message, help, remedy, cause }
     }
 }
 
@@ -148,23 +174,4 @@ impl From<scorelet_runtime::ScoreError> for Error {
     fn from(error: scorelet_runtime::ScoreError) -> Self {
         Self::model(error.to_string())
     }
-}
-
-/// A user's text in quotes, cut short and with control characters escaped.
-pub(crate) fn quoted(text: &str) -> String {
-    let short: String = text.chars().take(60).collect();
-    format!("{short:?}{}", if short.len() < text.len() { "…" } else { "" })
-}
-
-/// The first few of `names`, quoted.
-pub(crate) fn listed<'a>(names: impl ExactSizeIterator<Item = &'a str>) -> String {
-    const SHOWN: usize = 30;
-    let more = names.len().saturating_sub(SHOWN);
-    let shown = names.take(SHOWN).map(quoted).collect::<Vec<_>>().join(", ");
-    if more > 0 { format!("{shown} and {more} more") } else { shown }
-}
-
-/// "1 row", "2 rows".
-pub(crate) fn counted(count: usize, noun: &str) -> String {
-    format!("{count} {noun}{}", if count == 1 { "" } else { "s" })
 }

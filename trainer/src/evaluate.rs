@@ -1,16 +1,18 @@
 //! Scores labelled rows and measures the result.
 
-use crate::applicants::Applicants;
 use crate::decisions::drift::DriftCounter;
 use crate::decisions::groups::{Fate, Groups};
-use crate::error::{Error, Result, listed, quoted};
+use crate::error::{Error, Result, Warning};
 use crate::metrics::Metrics;
 use crate::protocol::challenger;
-use crate::table::{Record, Records, Source, Words, is_gap, label_key};
+use crate::samples::table::Words;
+use crate::workflow::reading::{Input, Wanted, read_batches};
 use rayon::prelude::*;
+use scorelet_data::Source;
 use scorelet_runtime::{Decision, Model, most_likely};
 use serde::Serialize;
-use std::collections::{BTreeMap, HashMap};
+use std::collections::BTreeMap;
+use std::ops::ControlFlow;
 
 /// What to measure beside the usual figures.
 #[derive(Clone, Debug, Default)]
@@ -79,7 +81,7 @@ pub(crate) struct Tally<'a> {
     pub unusual: Vec<bool>,
     noted: BTreeMap<String, usize>,
     drift: Option<DriftCounter<'a>>,
-    warnings: Vec<String>,
+    warnings: Vec<Warning>,
 }
 
 impl<'a> Tally<'a> {
@@ -172,26 +174,6 @@ impl<'a> Tally<'a> {
     }
 }
 
-/// A model's classes, by any spelling of their labels.
-pub(crate) struct Classes<'a>(Model<'a>, HashMap<String, u16>);
-
-impl<'a> Classes<'a> {
-    pub fn new(model: &Model<'a>) -> Self {
-        Self(*model, model.classes().map(label_key).zip(0..).collect())
-    }
-
-    /// The label's class, or `None` for a gap. `unknown` makes the error for any other label.
-    pub fn find(&self, label: &str, unknown: impl FnOnce() -> Error) -> Result<Option<u16>> {
-        match self.1.get(&label_key(label)) {
-            None if !is_gap(label) => Err(unknown().help(format!(
-                "its classes are {}",
-                listed(self.0.classes().collect::<Vec<_>>().into_iter())
-            ))),
-            class => Ok(class.copied()),
-        }
-    }
-}
-
 /// Scores a table that has the model's target column, and measures the result. Rows with no label
 /// are left out.
 ///
@@ -213,41 +195,27 @@ pub(crate) fn tally<'a>(
     source: &Source,
     options: &EvalOptions,
 ) -> Result<(Tally<'a>, Vec<f32>)> {
-    let mut records = Records::open(source)?;
-    let (applicants, target) =
-        (Applicants::new(model, &records)?, records.column(model.about().target)?);
-    let protected: Vec<usize> =
-        options.protected.iter().map(|name| records.column(name)).collect::<Result<_>>()?;
-    let (classes, mut tally) = (Classes::new(model), Tally::new(model, options.for_report));
-    tally.protected =
-        protected.iter().map(|&column| (records.header[column].clone(), Words::new())).collect();
-    let (mut record, mut rows) = (Record::default(), Vec::new());
-    while records.read_sound(&mut record)? {
-        let (label, column) = (record.cell(target), &records.header[target]);
-        let unknown = || {
-            records.at(
-                record.line,
-                format!(
-                    "the label {} in column {} is not one that the model knows",
-                    quoted(label),
-                    quoted(column)
-                ),
-            )
-        };
-        let Some(class) = classes.find(label, unknown)? else { continue };
-        tally.labels.push(class);
-        tally
-            .protected
-            .iter_mut()
-            .zip(&protected)
-            .for_each(|((_, words), &column)| words.add(record.cell(column)));
-        applicants.append(&records, &record, &mut rows)?;
-        if rows.len() >= 1 << 20 && !options.for_report {
-            tally.score(&std::mem::take(&mut rows))?;
-        }
+    if model.is_text() {
+        return Err(scorelet_runtime::ScoreError::WrongKind.into());
     }
-    tally.score(&rows)?;
-    tally.warnings = records.warnings();
+    let classes: Vec<String> = model.classes().map(String::from).collect();
+    let wanted = Wanted {
+        target: Some((model.about().target, &classes)),
+        protected: &options.protected,
+        ..Wanted::inputs_of(model)
+    };
+    let mut tally = Tally::new(model, options.for_report);
+    let mut rows = Vec::new();
+    let reading = read_batches(&Input::Table(source.clone()), &wanted, |batch| {
+        tally.labels.extend(batch.labels);
+        tally.score(&batch.values)?;
+        if options.for_report {
+            rows.extend(batch.values);
+        }
+        Ok(ControlFlow::Continue(()))
+    })?;
+    tally.protected = reading.protected;
+    tally.warnings = reading.warnings;
     if tally.labels.is_empty() {
         return Err(Error::data(format!("{} has no row with a label", source.name())));
     }

@@ -20,7 +20,6 @@
 //! ```
 #![forbid(unsafe_code)]
 
-mod applicants;
 mod blending;
 mod budget;
 mod completion;
@@ -43,22 +42,19 @@ mod neural;
 #[allow(dead_code, unused_imports)]
 mod numeric;
 mod options;
-mod output;
-mod predict;
-mod predictor;
 mod protocol;
 mod ranking;
 pub mod report;
 mod sample;
+mod samples;
 mod schema;
 mod settings;
 mod sign;
-mod table;
 mod train;
 mod trees;
 mod validation;
+mod workflow;
 
-pub use applicants::read_rows;
 pub use budget::Shrinking;
 pub use decisions::drift::{Bin, Drift, DriftCounter, Movement};
 pub use decisions::groups::{Group, Groups};
@@ -68,25 +64,26 @@ pub use describe::{
     Description, FieldDescription, Keywords, Origin, ScorecardDescription, StageDescription,
     TextDescription, describe,
 };
-pub use documents::{
-    Dataset, Documents, Found, Hit, Inputs, Text, evaluate_documents, predict_documents,
-    read_texts, search, text_column, train_documents,
-};
+pub use documents::{evaluate_documents, train_documents};
 pub use error::{Error, ErrorKind, Remedy, Warning};
 pub use evaluate::{Decided, Decisions, EvalOptions, evaluate};
 pub use export::c_header;
 pub use learners::{Candidate, Learner, Progress};
 pub use metrics::{ClassMetrics, Metrics, Rates};
 pub use options::Options;
-pub use output::Format;
-pub use predict::{Predicted, predict};
-pub use predictor::PredictOptions;
 pub use protocol::preparation::{Preparation, Screened};
 pub use protocol::resampling::Balance;
 pub use protocol::tuning::{Metric, Tuned, Tuning};
 pub use ranking::Band;
+pub use samples::table::{ColumnType, Dataset, Documents, GroupBy, LeftOut, Table, TableOptions};
+pub use scorelet_data::{
+    DateOrder, DecimalMark, Error as ReadError, Format, Inputs, ReadOptions, Remedy as ReadRemedy,
+    Source, Text,
+};
 pub use sign::{PrivateKey, PublicKey};
-pub use table::*;
 pub use train::{Trained, train};
+pub use workflow::predict::{PredictOptions, Predicted, predict, predict_documents, predict_input};
+pub use workflow::reading::{Input, read_rows, read_texts, text_column};
+pub use workflow::search::{Found, Hit, search};
 
 use numeric::vectorized;

@@ -87,7 +87,7 @@ pub struct Metrics {
     pub failures: Vec<String>,
     /// What the reader passed over or assumed.
     #[serde(skip)]
-    pub warnings: Vec<String>,
+    pub warnings: Vec<crate::Warning>,
     /// What the cut-offs decided, if the model has any.
     pub decisions: Option<Decisions>,
     /// Each protected column.

@@ -8,7 +8,8 @@ use crate::learners::{Learner, Progress};
 use crate::protocol::preparation::Preparation;
 use crate::protocol::resampling::Balance;
 use crate::protocol::tuning::Tuning;
-use crate::table::{Source, Table, label_key};
+use crate::samples::table::{Table, label_key};
+use scorelet_data::Source;
 use scorelet_formats::decisions::MAX_ORDERS;
 use std::sync::atomic::AtomicBool;
 

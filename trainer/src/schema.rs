@@ -3,16 +3,14 @@
 use crate::draft::Draft;
 use crate::error::{Error, Result};
 use crate::sample::Data;
-use crate::table::{Cells, Column, LeftOut, Table, Words, names_people};
+use crate::samples::table::{Cells, Column, LeftOut, Table, Words};
 use rayon::prelude::*;
 use scorelet_runtime::Pipeline;
 
 /// Nothing that the file stores stands for fewer rows than this.
-pub(crate) const MIN_ROWS: usize = 5;
+pub(crate) const MIN_ROWS: usize = crate::samples::MIN_CUSTOMERS;
 /// The most categories that a field stores. Rarer ones are "other".
 const MAX_CATEGORIES: usize = 1_000;
-/// A column named `phone` with no more values than this says what kind, not whose.
-const FEW_CATEGORIES: usize = 10;
 
 /// One input of a model.
 #[derive(Clone, Default)]
@@ -109,14 +107,6 @@ fn field(column: &Column, training: &[u32]) -> std::result::Result<Field, &'stat
             let (categories, stored) = categories(words, rows);
             if 2 * stored < training.len() - gaps && !column.forced {
                 return Err("most of its values are too rare to store");
-            }
-            // Monthly rows repeat each customer often enough to be stored.
-            let is_email =
-                |name: &String| name.split_once('@').is_some_and(|(_, host)| host.contains('.'));
-            let is_personal = categories.names.iter().any(is_email)
-                || (categories.names.len() > FEW_CATEGORIES && names_people(&column.name));
-            if is_personal && !column.forced {
-                return Err("it is an identifier");
             }
             (gaps, categories.names.len() > 1 || stored + gaps < training.len(), Some(categories))
         }

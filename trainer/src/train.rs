@@ -4,7 +4,7 @@ use crate::budget::{Shrinking, fit_within};
 use crate::completion::Completion;
 use crate::decisions::{audit, monotone};
 use crate::draft::Draft;
-use crate::error::{Error, Result, counted, quoted};
+use crate::error::{Error, Result, Warning, counted, quoted};
 use crate::evaluate::{EvalOptions, Tally, tally};
 use crate::finish::{SCORED_ROWS, finish};
 use crate::learners::{Candidate, Job, Learner};
@@ -14,8 +14,9 @@ use crate::protocol::preparation::{Prepared, Screened};
 use crate::protocol::splitting::Split;
 use crate::protocol::tuning::{Tuned, Tuning, tune};
 use crate::sample::Sample;
-use crate::table::{LeftOut, Source, Table, Words};
+use crate::samples::table::{LeftOut, Table, Words};
 use crate::validation::{Trial, largest};
+use scorelet_data::Source;
 use scorelet_formats::About;
 use scorelet_runtime::Model;
 use serde::Serialize;
@@ -39,7 +40,7 @@ pub struct Trained {
     /// Those that screening dropped.
     pub screened: Vec<Screened>,
     /// What the user should know about the data.
-    pub warnings: Vec<String>,
+    pub warnings: Vec<Warning>,
     /// What `auto` compared.
     pub comparison: Vec<Candidate>,
     /// What tuning found.
@@ -71,19 +72,21 @@ impl Trained {
     /// `counts` gives each class's training rows.
     pub(crate) fn warn_of_untested(&mut self, options: &Options, counts: &[usize]) {
         if self.test.is_none() && options.holdout > 0.0 {
-            self.warnings
-                .push("there are too few rows to hold any out, so the model is untested".into());
+            self.warnings.push(Warning::new(
+                "there are too few rows to hold any out, so the model is untested",
+            ));
         }
         for (class, &rows) in self.test.iter().flat_map(|test| &test.classes).zip(counts) {
             let label = quoted(&class.label);
             if class.rows == 0 {
-                self.warnings.push(format!(
+                self.warnings.push(Warning::new(format!(
                     "class {label} is untested: it has {} for training and none to test on",
                     counted(rows, "row")
-                ));
+                )));
             } else if rows == 0 {
-                self.warnings
-                    .push(format!("class {label} has no training row, so it is never predicted"));
+                self.warnings.push(Warning::new(format!(
+                    "class {label} has no training row, so it is never predicted"
+                )));
             }
         }
     }
@@ -178,8 +181,9 @@ pub fn train(given: impl Borrow<Table>, options: &Options) -> Result<Trained> {
     let (learner, tuned) = options.tuning.map(search).transpose()?.unzip();
     let learner = learner.unwrap_or_else(|| options.learner.clone());
     let words = options.words(&learner, table);
-    let (digest, mut warnings) =
-        (table.digest, [table.labels.warnings.clone(), split.warnings].concat());
+    let digest = table.digest;
+    let mut warnings = table.warnings.clone();
+    warnings.extend(split.warnings.into_iter().map(Warning::new));
     drop((given, split.labels));
 
     let completion = Completion { options, sample: &sample, positive, bad };
@@ -225,7 +229,7 @@ pub fn train(given: impl Borrow<Table>, options: &Options) -> Result<Trained> {
         challenger: options.for_report.then(challenger).flatten(),
         ..tally.metrics()
     });
-    warnings.extend(fit.warnings.into_iter().chain(audit::warnings(&sample)));
+    warnings.extend(fit.warnings.into_iter().chain(audit::warnings(&sample)).map(Warning::new));
     let mut trained = Trained {
         summary: fit.summary,
         training_rows: split.training.len(),

@@ -1,12 +1,13 @@
 //! How far new rows have moved from a model's training rows.
 
-use crate::applicants::Applicants;
 use crate::error::{Error, Result};
 use crate::evaluate::score;
-use crate::table::{Record, Records, Source};
+use crate::workflow::reading::{Input, Wanted, no_profile, read_batches};
+use scorelet_data::Source;
 use scorelet_formats::decisions::DRIFT_MAGIC;
 use scorelet_runtime::{Histogram, Model, ScoreError};
 use serde::Serialize;
+use std::ops::ControlFlow;
 
 /// The customary limits of a stable index and of a moderate one.
 const LIMITS: [f64; 2] = [0.1, 0.25];
@@ -156,19 +157,11 @@ impl<'a> DriftCounter<'a> {
     /// # Errors
     /// If the table cannot be read or lacks a field, or a row is faulty.
     pub fn add_table(&mut self, source: &Source) -> Result<()> {
-        let mut records = Records::open(source)?;
-        let (applicants, mut record, mut more) =
-            (Applicants::new(&self.model, &records)?, Record::default(), true);
-        while more {
-            let mut rows = Vec::new();
-            while more && rows.len() < 1 << 20 {
-                more = records.read_sound(&mut record)?;
-                if more {
-                    applicants.append(&records, &record, &mut rows)?;
-                }
-            }
-            self.add_scored(&rows, &score(&self.model, &rows)?)?;
-        }
+        let model = self.model;
+        read_batches(&Input::Table(source.clone()), &Wanted::inputs_of(&model), |rows| {
+            self.add_scored(&rows.values, &score(&model, &rows.values)?)?;
+            Ok(ControlFlow::Continue(()))
+        })?;
         Ok(())
     }
 
@@ -204,14 +197,5 @@ impl<'a> DriftCounter<'a> {
         let score = fields.pop().expect("the score has a histogram");
         fields.sort_by(|a, b| b.psi.total_cmp(&a.psi));
         Ok(Drift { rows, score, fields })
-    }
-}
-
-/// Why a model gives neither reasons nor drift.
-pub(crate) fn no_profile(model: &Model) -> Error {
-    match model.field_count() {
-        0 => Error::data("reasons and drift are for models of tables")
-            .help("`scorelet inspect` lists the keywords of a model of documents"),
-        _ => Error::from(ScoreError::NoProfile).help("import it again with --data TABLE"),
     }
 }

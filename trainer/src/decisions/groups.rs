@@ -1,6 +1,6 @@
 //! How a model treats the groups of a protected column.
 
-use crate::table::{Words, is_gap};
+use crate::samples::table::{Words, is_missing};
 use scorelet_runtime::parse_number;
 use serde::Serialize;
 
@@ -55,7 +55,7 @@ fn grouping(words: &Words) -> (Vec<String>, Vec<usize>) {
     let number = |name: &str| parse_number(name).ok();
     let is_numeric = values.iter().all(|value| number(value.name).is_some());
     if is_numeric {
-        values.retain(|value| !is_gap(value.name));
+        values.retain(|value| !is_missing(value.name));
         values.sort_by(|a, b| {
             number(a.name).partial_cmp(&number(b.name)).unwrap_or(std::cmp::Ordering::Equal)
         });

@@ -1,8 +1,8 @@
 //! The terms of the training documents, as the runtime's tokenizer and stemmer make them.
 
-use super::markup::Text;
 use crate::schema::MIN_ROWS;
 use rustc_hash::FxHashMap;
+use scorelet_data::Text;
 use scorelet_runtime::text::{Digits, Tokenizer, pair_term, stem_term, title_term};
 
 /// Only the commonest terms are counted by class, which bounds the memory.

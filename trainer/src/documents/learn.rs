@@ -1,8 +1,6 @@
 //! Fits a model on documents, and chooses among ways to by cross-validation.
 
-use super::apply::classify;
 use super::corpus::Corpus;
-use super::markup::Text;
 use super::memory::{Memory, pseudo_documents};
 use super::plan::Plan;
 use super::vocabulary::{Examples, Vocabulary};
@@ -12,8 +10,10 @@ use crate::decisions::calibration::{Calibration, LEAST_ROWS};
 use crate::draft::Draft;
 use crate::error::{Error, Result};
 use crate::sample::{Data, Sample, random};
+use crate::samples::classify::classify;
 use crate::schema::MIN_ROWS;
 use rayon::prelude::*;
+use scorelet_data::Text;
 use scorelet_runtime::Model;
 use scorelet_runtime::text::stem_term;
 

@@ -3,8 +3,8 @@
 use super::corpus::{Corpus, Kind};
 use super::vocabulary::{Entry, Examples, Vocabulary};
 use crate::sample::{Random, random};
+use crate::samples::table::label_key;
 use crate::schema::MIN_ROWS;
-use crate::table::label_key;
 use rand::prelude::*;
 use rayon::prelude::*;
 use rustc_hash::{FxHashMap, FxHashSet};

@@ -1,10 +1,8 @@
 //! From labelled documents to a model file and its figures.
 
-use super::apply::{Results, classify, evaluate_documents, text_column};
-use super::collection::Documents;
+use super::apply::{Results, evaluate_documents};
 use super::corpus::Corpus;
 use super::descent::forward;
-use super::inputs::Inputs;
 use super::learn::{Checked, Course, lexicon};
 use super::memory::{Memory, pseudo_documents};
 use super::plan::Plan;
@@ -18,8 +16,11 @@ use crate::options::Options;
 use crate::protocol::splitting::Split;
 use crate::protocol::tuning::tune;
 use crate::sample::{Data, Sample};
+use crate::samples::classify::classify;
+use crate::samples::table::{Documents, text_column};
 use crate::train::Trained;
 use rayon::prelude::*;
+use scorelet_data::Inputs;
 use scorelet_formats::About;
 use scorelet_runtime::Model;
 use scorelet_runtime::text::Known;
@@ -149,8 +150,9 @@ pub fn train_documents(
             .map(Box::new);
         trained.test = trained.test.map(|test| Metrics { challenger, ..test });
     }
-    (trained.left_out, trained.warnings) =
-        (table.left_out.clone(), [table.labels.warnings.clone(), split.warnings].concat());
+    trained.left_out = table.left_out.clone();
+    trained.warnings = table.warnings.clone();
+    trained.warnings.extend(split.warnings.into_iter().map(crate::Warning::new));
     trained.warn_of_untested(options, &counts);
     Ok(trained)
 }

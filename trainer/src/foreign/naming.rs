@@ -3,8 +3,10 @@
 use super::classifier::Classifier;
 use super::import::ImportOptions;
 use crate::error::{Error, Result, counted, listed, quoted};
-use crate::table::{Record, Records, Source, is_gap, label_key};
+use crate::samples::table::{is_missing, label_key};
+use scorelet_data::{Frame, Reader, Selection, Source};
 use std::collections::{BTreeSet, HashSet};
+use std::ops::ControlFlow;
 
 /// What the target is called if nothing names it.
 const TARGET: &str = "target";
@@ -28,10 +30,10 @@ impl Names {
         let count = classifier.class_count();
         let (mut target, mut labels) = (options.target.clone(), Vec::new());
         if let Some(data) = data {
-            let mut records = Records::open(data)?;
-            if let Some(column) = name_fields(classifier, &records, options)? {
-                labels = distinct_labels(&mut records, column, count)?;
-                let name = &records.header[column];
+            let mut reader = Reader::open(data)?;
+            if let Some(column) = name_fields(classifier, &reader, options)? {
+                labels = distinct_labels(&mut reader, column, count)?;
+                let name = &reader.header()[column];
                 // A column left over may as well be an identifier.
                 if target.is_some() || labels.len() <= count {
                     target = Some(name.clone());
@@ -78,13 +80,12 @@ fn check_distinct(names: &[String], noun: &str, key: impl Fn(&str) -> String) ->
 /// Gives each input its column's name, and returns the target's column if it can be told.
 fn name_fields(
     classifier: &mut Classifier,
-    records: &Records,
+    reader: &Reader,
     options: &ImportOptions,
 ) -> Result<Option<usize>> {
-    let header = &records.header;
-    let target = options.target.as_ref().map(|name| records.column(name)).transpose()?;
-    let ignored: Vec<usize> =
-        options.ignore.iter().map(|name| records.column(name)).collect::<Result<_>>()?;
+    let header = reader.header();
+    let target = options.target.as_ref().map(|name| reader.column(name)).transpose()?;
+    let ignored: Vec<usize> = reader.columns(&options.ignore)?;
     let mut free: BTreeSet<usize> = (0..header.len())
         .filter(|column| Some(*column) != target && !ignored.contains(column))
         .filter(|&column| !header[column].is_empty())
@@ -95,7 +96,7 @@ fn name_fields(
         // LightGBM and skl2onnx put underscores for spaces and signs.
         let plain = |name: &str| name.replace(|letter: char| !letter.is_alphanumeric(), "_");
         for input in inputs {
-            let column = records.column(&input.name).or_else(|error| {
+            let column = reader.column(&input.name).or_else(|error| {
                 let mut alike = free.iter().filter(|&&at| plain(&header[at]) == plain(&input.name));
                 alike.next().filter(|_| alike.next().is_none()).copied().ok_or(error)
             })?;
@@ -108,7 +109,7 @@ fn name_fields(
         return Err(Error::data(format!(
             "it has {} without names, and {} has {} to name them",
             counted(inputs.len(), "field"),
-            records.name(),
+            reader.name(),
             counted(free.len(), "column")
         ))
         .help("they are matched in order; set the other columns aside with --target COL and --ignore COL"));
@@ -118,18 +119,24 @@ fn name_fields(
 }
 
 /// A column's labels in scikit-learn's order, or more than `most` of them if it has more.
-fn distinct_labels(records: &mut Records, column: usize, most: usize) -> Result<Vec<String>> {
-    let (mut record, mut keys, mut labels) = (Record::default(), HashSet::new(), Vec::new());
+fn distinct_labels(reader: &mut Reader, column: usize, most: usize) -> Result<Vec<String>> {
+    let mut keys = HashSet::new();
+    let mut labels = Vec::new();
     let number = |label: &str| label.parse::<f64>().ok();
-    while labels.len() <= most + 16 && records.read_sound(&mut record)? {
-        let label = record.cell(column);
-        if !label.is_empty() && keys.insert(label_key(label)) {
-            labels.push(label.to_owned());
+    reader.for_each(&Selection::of(vec![column]), Frame::checked, |frame| {
+        for label in (0..frame.rows()).map(|row| frame.columns[0].text(row)) {
+            if !label.is_empty() && keys.insert(label_key(&label)) {
+                labels.push(label.into_owned());
+            }
+            if labels.len() > most + 16 {
+                return Ok(ControlFlow::Break(()));
+            }
         }
-    }
-    // Among numbers, `NA` and its kin are gaps. Among words they may be a class.
-    if labels.iter().all(|label| is_gap(label) || number(label).is_some()) {
-        labels.retain(|label| !is_gap(label));
+        Ok(ControlFlow::Continue(()))
+    })?;
+    // Among numbers, `NA` and its kin are missing. Among words they may be a class.
+    if labels.iter().all(|label| is_missing(label) || number(label).is_some()) {
+        labels.retain(|label| !is_missing(label));
         labels.sort_by(|a, b| number(a).unwrap_or(0.0).total_cmp(&number(b).unwrap_or(0.0)));
     } else {
         labels.sort();

@@ -7,8 +7,8 @@ use crate::error::{Error, Result, listed, quoted};
 use crate::learners::{Learner, Method};
 use crate::options::Options;
 use crate::sample::{Data, Sample};
+use crate::samples::table::{LeftOut, Table, find_name, tidy};
 use crate::schema;
-use crate::table::{LeftOut, Table, find_name, tidy};
 use serde::Serialize;
 
 /// The optional steps before fitting. By default there are none.

@@ -2,7 +2,7 @@
 
 use crate::error::{Error, Result, counted};
 use crate::sample::{Data, Sample};
-use crate::table::{Cells, Table};
+use crate::samples::table::{Cells, Table};
 use std::collections::HashSet;
 
 pub(crate) struct Split {

@@ -150,7 +150,11 @@ pub(super) fn findings(subjects: &[&Subject], challenger: Option<&Metrics>) -> V
         (!leading.is_empty())
             .then(|| (false, format!("It leans most on {}.", listed(leading.into_iter())))),
     );
-    let warnings = trained.iter().flat_map(|trained| &trained.warnings).chain(&metrics.failures);
+    let warnings = trained
+        .iter()
+        .flat_map(|trained| &trained.warnings)
+        .map(|warning| &warning.message)
+        .chain(&metrics.failures);
     found.extend(warnings.map(|warning| (true, format!("Scorelet warned: {warning}."))));
     found.into_iter().map(|(needs_a_look, text)| Finding { text, needs_a_look }).collect()
 }

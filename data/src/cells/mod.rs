@@ -1,0 +1,6 @@
+//! How people spell numbers, dates and names in a cell.
+
+pub(crate) mod dates;
+pub(crate) mod decimals;
+pub(crate) mod numbers;
+pub(crate) mod text;

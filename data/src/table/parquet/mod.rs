@@ -1,0 +1,163 @@
+//! A Parquet file as frames. Only the chunks of the wanted columns are decoded.
+
+mod chunk;
+
+use super::Source;
+use super::reader::{Heading, Request};
+use super::record::Record;
+use super::stream::{most_unpacked, too_packed};
+use crate::cells::decimals::{FileKind, Mark, Votes, settle};
+use crate::cells::numbers::DecimalMark;
+use crate::error::Result;
+use crate::frame::{Column, Frame, Values};
+use bytes::Bytes;
+use chunk::Chunk;
+use parquet::basic::ConvertedType;
+use parquet::file::metadata::FileMetaData;
+use parquet::file::reader::{FileReader, SerializedFileReader};
+use parquet::schema::types::ColumnDescriptor;
+use rayon::prelude::*;
+use std::io;
+
+/// The most rows of a frame.
+const FRAME_ROWS: usize = 4_096;
+/// A frame's text has offsets of 32 bits.
+const MAX_FRAME_BYTES: u64 = 1 << 31;
+
+/// The rows that are still to be read.
+pub(super) struct ParquetRows {
+    file: SerializedFileReader<Bytes>,
+    /// Each of the table's columns, as its place among the file's.
+    leaves: Vec<usize>,
+    /// The names of the columns that hold a data frame's index.
+    index_names: Vec<String>,
+    /// The most text that one column of a frame may unpack to.
+    most_text_bytes: u64,
+    given_mark: Option<DecimalMark>,
+    /// Each wanted column's decimal mark, once the first frame has shown it.
+    marks: Option<Vec<Mark>>,
+    next_group: usize,
+    group: RowGroup,
+    /// The line that the next row would have below a header in delimited text.
+    line: u64,
+}
+
+/// The row group that is being read.
+#[derive(Default)]
+struct RowGroup {
+    chunks: Vec<Chunk>,
+    rows_left: usize,
+    frame_rows: usize,
+}
+
+/// Whether a column holds one plain value a row, and not lists, maps, structs or intervals.
+fn is_flat(column: &ColumnDescriptor) -> bool {
+    column.path().parts().len() == 1
+        && column.max_rep_level() == 0
+        && column.converted_type() != ConvertedType::INTERVAL
+}
+
+/// The columns that pandas lists as its index.
+fn index_names(metadata: &FileMetaData) -> Option<Vec<String>> {
+    let pandas = metadata.key_value_metadata()?.iter().find(|entry| entry.key == "pandas")?;
+    let pandas: serde_json::Value = serde_json::from_str(pandas.value.as_ref()?).ok()?;
+    // An index that is a plain range has no column, and is listed as an object.
+    let names = pandas["index_columns"].as_array()?.iter().filter_map(|name| name.as_str());
+    Some(names.map(String::from).collect())
+}
+
+/// What a column's text shows of its decimal mark.
+fn votes(column: &Column) -> Votes {
+    let mut votes = Votes::default();
+    if matches!(column.values, Values::Text(_)) {
+        (0..column.len()).for_each(|row| votes.add(&column.text(row)));
+    }
+    votes
+}
+
+impl ParquetRows {
+    pub fn open(source: &Source, bytes: Bytes) -> Result<(Self, Heading)> {
+        let most_bytes = most_unpacked(bytes.len() as u64);
+        let file =
+            SerializedFileReader::new(bytes).map_err(|cause| source.unreadable(cause.into()))?;
+        let chunks = file.metadata().row_groups().iter().flat_map(|group| group.columns());
+        let sizes = chunks.map(|chunk| chunk.uncompressed_size() as u64);
+        if sizes.fold(0, u64::saturating_add) > most_bytes {
+            return Err(source.unreadable(too_packed()));
+        }
+        let metadata = file.metadata().file_metadata();
+        let columns = metadata.schema_descr().columns();
+        let leaves: Vec<usize> =
+            (0..columns.len()).filter(|&leaf| is_flat(&columns[leaf])).collect();
+        if leaves.is_empty() {
+            return Err(Heading::missing(source, 1));
+        }
+        let names = leaves.iter().map(|&leaf| columns[leaf].name()).collect();
+        let heading = Heading {
+            header: Record { cells: names, line: 1, fault: None },
+            first_rows: Vec::new(),
+            marks: vec![Mark::LikelyPoint; leaves.len()],
+        };
+        let rows = Self {
+            index_names: index_names(metadata).unwrap_or_default(),
+            file,
+            leaves,
+            most_text_bytes: most_bytes.min(MAX_FRAME_BYTES),
+            given_mark: source.options().decimal,
+            marks: None,
+            next_group: 0,
+            group: RowGroup::default(),
+            line: 2,
+        };
+        Ok((rows, heading))
+    }
+
+    pub fn is_index(&self, column: usize) -> bool {
+        let column =
+            self.file.metadata().file_metadata().schema_descr().column(self.leaves[column]);
+        column.name().starts_with("__index_level_")
+            || self.index_names.iter().any(|name| name == column.name())
+    }
+
+    fn open_group(&self, index: usize, request: &Request) -> io::Result<RowGroup> {
+        let group = self.file.get_row_group(index)?;
+        let mut chunks = Vec::new();
+        let mut bytes = 0;
+        for leaf in request.places().map(|place| self.leaves[place]) {
+            let metadata = group.metadata().column(leaf);
+            bytes += metadata.uncompressed_size() as usize;
+            chunks.push(Chunk::new(group.get_column_reader(leaf)?, metadata.column_descr_ptr()));
+        }
+        let rows = usize::try_from(group.metadata().num_rows()).map_err(io::Error::other)?;
+        let row_bytes = (bytes / rows.max(1)).max(chunks.len()).max(1);
+        let frame_rows = (request.batch_bytes / row_bytes).clamp(1, FRAME_ROWS);
+        Ok(RowGroup { chunks, rows_left: rows, frame_rows })
+    }
+
+    pub fn next_frame(&mut self, request: &Request) -> io::Result<Option<Frame>> {
+        while self.group.rows_left == 0 {
+            if self.next_group == self.file.num_row_groups() {
+                return Ok(None);
+            }
+            self.group = self.open_group(self.next_group, request)?;
+            self.next_group += 1;
+        }
+        let rows = self.group.frame_rows.min(self.group.rows_left);
+        self.group.rows_left -= rows;
+        let most_text_bytes = self.most_text_bytes;
+        let chunks = self.group.chunks.par_iter_mut();
+        let values: Vec<Values> =
+            chunks.map(|chunk| chunk.read(rows, most_text_bytes)).collect::<io::Result<_>>()?;
+        let mut frame = request.frame(values, (self.line..).take(rows).collect());
+        self.line += rows as u64;
+
+        let marks = self.marks.get_or_insert_with(|| {
+            let votes: Vec<Votes> = frame.columns.iter().map(votes).collect();
+            settle(&votes, FileKind::Typed, self.given_mark)
+        });
+        for (column, mark) in frame.columns.iter_mut().zip(marks) {
+            column.mark = *mark;
+        }
+        Ok(Some(frame))
+    }
+}

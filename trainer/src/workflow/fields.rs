@@ -1,0 +1,83 @@
+//! Turns a frame's columns into a model's rows.
+
+use crate::samples::table::{label_key, tidy};
+use scorelet_data::{Column, Fault};
+use scorelet_runtime::Field;
+use std::collections::HashMap;
+
+/// Reads cells as the values of some fields.
+pub(super) struct FieldParser<'a> {
+    /// `None` for each number field.
+    categories: Vec<Option<Categories<'a>>>,
+}
+
+impl<'a> FieldParser<'a> {
+    pub fn new(fields: &[Field<'a>]) -> Self {
+        Self { categories: fields.iter().map(|&field| Categories::new(field)).collect() }
+    }
+
+    /// The values row by row, from columns that start with one for each field, and a fault for each
+    /// cell that should be a number and is not.
+    pub fn parse(&self, columns: &[Column], rows: usize) -> (Vec<f32>, Vec<Fault>) {
+        let width = self.categories.len();
+        let mut values = vec![0.0; rows * width];
+        let mut faults = Vec::new();
+        for (field, (categories, column)) in self.categories.iter().zip(columns).enumerate() {
+            match categories {
+                Some(categories) => {
+                    for row in 0..rows {
+                        values[row * width + field] = categories.value(&column.text(row));
+                    }
+                }
+                None => column.numbers(
+                    #[inline(always)]
+                    |row, number| match number {
+                        Ok(number) => values[row * width + field] = number as f32,
+                        Err(misfit) => faults.push(column.misfit(row, misfit)),
+                    },
+                ),
+            }
+        }
+        (values, faults)
+    }
+}
+
+/// Finds a field's category for a cell, however the file spells it.
+struct Categories<'a> {
+    field: Field<'a>,
+    other: f32,
+    /// The runtime's answers for the stored spellings, by hash. A collision only costs a search.
+    answers: Vec<(&'a str, f32)>,
+    /// Categories by [`label_key`], since a spreadsheet turns `01` and `1.0` into `1`.
+    by_key: HashMap<String, f32>,
+}
+
+fn slot(text: &str, slots: usize) -> usize {
+    let mix = |hash: u32, byte| (hash.rotate_left(5) ^ u32::from(byte)).wrapping_mul(0x9E37_79B9);
+    ((u64::from(text.bytes().fold(0, mix)) * slots as u64) >> 32) as usize
+}
+
+impl<'a> Categories<'a> {
+    fn new(field: Field<'a>) -> Option<Self> {
+        let count = field.category_count()?;
+        let other = count as f32;
+        let slots = 16 * count + 1;
+        let mut answers = vec![("", f32::NAN); slots];
+        let mut by_key = HashMap::new();
+        for name in (0..count).filter_map(|index| field.category(index)) {
+            let value = field.parse_category(name)?;
+            answers[slot(name, slots)] = (name, value);
+            by_key.entry(label_key(name)).and_modify(|shared| *shared = other).or_insert(value);
+        }
+        Some(Self { field, other, answers, by_key })
+    }
+
+    fn value(&self, cell: &str) -> f32 {
+        match self.answers[slot(cell, self.answers.len())] {
+            (name, value) if name == cell => value,
+            _ => (self.field.parse_category(&tidy(cell)).filter(|&value| value != self.other))
+                .or_else(|| self.by_key.get(&label_key(cell)).copied())
+                .unwrap_or(self.other),
+        }
+    }
+}
