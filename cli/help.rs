@@ -9,6 +9,15 @@ pub fn advice(remedy: &Remedy) -> String {
             format!("pass --max-size {bytes} or more, or leave columns out with --ignore")
         }
         Remedy::RaiseSizeLimit { least_bytes: None } => "raise --max-size".into(),
+        Remedy::NameImportedTarget => "--target COL names it".into(),
+        Remedy::NameImportedClasses => "--classes A,B names the model's classes in order".into(),
+        Remedy::NameFieldsFromTable => "--data takes them from a table".into(),
+        Remedy::SetUnmatchedColumnsAside => {
+            "they are matched in order; set the other columns aside with --target COL and --ignore COL".into()
+        }
+        Remedy::RaiseTolerance => "to accept the worst case, raise --tolerance".into(),
+        Remedy::ExportHeader => "--to c takes any model".into(),
+        Remedy::GenerateKey => "`scorelet keygen` makes one".into(),
         Remedy::Reading(remedy) => reading_advice(*remedy),
         Remedy::ReadAsCategory { column } => {
             format!("if the column holds codes, pass --type {:?}", format!("{column}=category"))

@@ -41,8 +41,8 @@ impl Export {
         }
         let inputs: Vec<&Path> =
             [Some(self.model.as_path()), self.key.as_deref()].into_iter().flatten().collect();
-        let (output, key) =
-            (Output::new(&self.output, &inputs)?, self.key.as_deref().map(read_key).transpose()?);
+        let output = Output::new(&self.output, &inputs)?;
+        let key = self.key.as_deref().map(read_key).transpose()?;
         let name = self.name.unwrap_or_else(|| {
             self.output.file_stem().unwrap_or_default().to_string_lossy().into_owned()
         });
@@ -52,9 +52,9 @@ impl Export {
             Target::Onnx => to_onnx(&file.open()?)
                 .with_context(|| format!("cannot export {}", self.model.display()))?,
         };
-        if key.is_some_and(|key| {
-            file.open_with(|file| Model::open_signed(file, &[key.0], 0)).is_err()
-        }) {
+        if let Some(key) = key
+            && file.open_with(|file| Model::open_signed(file, &[key.0], 0)).is_err()
+        {
             print::warn("this key has not signed the model, so only `scorelet_open` will open it");
         }
         output.write(&bytes)?;

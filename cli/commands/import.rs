@@ -1,6 +1,7 @@
 //! `scorelet import`.
 
 use crate::files::{ModelFile, Output, file_name};
+use crate::help::explain_warning;
 use crate::print::{self, Printer};
 use anyhow::{Context, Result};
 use scorelet_runtime::Model;
@@ -42,7 +43,8 @@ impl Import {
     pub fn run(self, printer: Printer) -> Result<()> {
         let inputs: Vec<&Path> =
             [self.file.as_path()].into_iter().chain(self.data.as_deref()).collect();
-        let (output, foreign) = (Output::new(&self.output, &inputs)?, ModelFile::read(&self.file)?);
+        let output = Output::new(&self.output, &inputs)?;
+        let foreign = ModelFile::read(&self.file)?;
         let foreign = foreign.open_with(Ok)?;
         let options = ImportOptions {
             data: self.data.as_deref().map(|path| self.reading.source(path)),
@@ -53,11 +55,15 @@ impl Import {
         };
         let Imported { file, error_bound, warnings } = import(foreign, &options)
             .with_context(|| format!("cannot import {}", self.file.display()))?;
-        warnings.iter().for_each(|warning| print::warn(warning));
+        let warnings: Vec<String> = warnings.iter().map(explain_warning).collect();
+        for warning in &warnings {
+            print::warn(warning);
+        }
         output.write(&file)?;
 
         let model = Model::open(&file)?;
-        let (about, classes): (_, Vec<&str>) = (model.about(), model.classes().collect());
+        let about = model.about();
+        let classes: Vec<&str> = model.classes().collect();
         let result = serde_json::json!({
             "output": self.output.to_string_lossy(),
             "source": about.learner,

@@ -30,7 +30,8 @@ fn create(path: &Path, line: &str, secret: bool) -> Result<()> {
 
 impl Keygen {
     pub fn run(self, printer: Printer) -> Result<()> {
-        let (private, mut public) = (self.output.clone(), self.output);
+        let private = self.output;
+        let mut public = private.clone();
         public.as_mut_os_string().push(".pub");
         if let Some(path) =
             [&private, &public].into_iter().find(|path| path.symlink_metadata().is_ok())
@@ -44,7 +45,8 @@ impl Keygen {
         create(&private, &key.to_secret_text(), true)?;
         create(&public, &key.public().to_string(), false)
             .inspect_err(|_| drop(std::fs::remove_file(&private)))?;
-        let (private, public) = (private.to_string_lossy(), public.to_string_lossy());
+        let private = private.to_string_lossy();
+        let public = public.to_string_lossy();
         printer.result(&serde_json::json!({ "private_key": private, "public_key": public }), || {
             vec![format!("Wrote the private key {private}, which signs, and the public key {public}, for devices to trust.")]
         })

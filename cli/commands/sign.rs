@@ -25,20 +25,20 @@ pub struct Sign {
 impl Sign {
     pub fn run(self, printer: Printer) -> Result<()> {
         let output = Output::new(&self.output, &[&self.model, &self.key])?;
-        let serial = self
-            .serial
-            .map_or_else(|| anyhow::Ok(UNIX_EPOCH.elapsed()?.as_secs().try_into()?), Ok)?;
-        let signed =
-            read_key::<PrivateKey>(&self.key)?.sign(&ModelFile::read(&self.model)?.open()?, serial);
+        let serial = match self.serial {
+            Some(serial) => serial,
+            None => UNIX_EPOCH.elapsed()?.as_secs().try_into()?,
+        };
+        let key: PrivateKey = read_key(&self.key)?;
+        let file = ModelFile::read(&self.model)?;
+        let signed = key.sign(&file.open()?, serial);
+        let fingerprint = file.open_with(describe)?.fingerprint;
         output.write(&signed)?;
-        let (path, fingerprint) = (self.output.to_string_lossy(), describe(&signed)?.fingerprint);
-        printer.result(
-            &serde_json::json!({ "output": path, "fingerprint": fingerprint, "serial": serial }),
-            || {
-                vec![format!(
-                    "Wrote {path}: model {fingerprint}, signed with serial number {serial}."
-                )]
-            },
-        )
+        let path = self.output.to_string_lossy();
+        let result =
+            serde_json::json!({ "output": path, "fingerprint": fingerprint, "serial": serial });
+        printer.result(&result, || {
+            vec![format!("Wrote {path}: model {fingerprint}, signed with serial number {serial}.")]
+        })
     }
 }

@@ -21,7 +21,8 @@ pub struct Verify {
 
 impl Verify {
     pub fn run(self, printer: Printer) -> Result<()> {
-        let (PublicKey(key), file) = (read_key(&self.key)?, ModelFile::read(&self.model)?);
+        let PublicKey(key) = read_key(&self.key)?;
+        let file = ModelFile::read(&self.model)?;
         let (_, serial) =
             file.open_with(|bytes| Model::open_signed(bytes, &[key], self.min_serial))?;
         let fingerprint = file.open_with(describe)?.fingerprint;

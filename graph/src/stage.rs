@@ -123,6 +123,14 @@ pub struct PiecewiseLinear {
     pub segments: Vec<Segment>,
 }
 
+impl PiecewiseLinear {
+    /// The segment with this index. Past the last, they are flat and empty.
+    pub fn segment(&self, index: usize) -> Segment {
+        let end = self.segments.last().map_or(self.first_knot, |last| last.end);
+        self.segments.get(index).copied().unwrap_or(Segment { slope: 0.0, end })
+    }
+}
+
 /// One straight part of a [`PiecewiseLinear`].
 #[derive(Clone, Copy, Debug)]
 pub struct Segment {

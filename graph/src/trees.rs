@@ -138,6 +138,13 @@ pub struct TreeSums {
     pub scale: f32,
 }
 
+impl TreeSums {
+    /// The trees of every output.
+    pub fn trees(&self) -> impl Iterator<Item = &Tree> {
+        self.sums.iter().flat_map(|sum| &sum.trees)
+    }
+}
+
 /// One output of [`TreeSums`].
 #[derive(Clone, Debug)]
 pub struct TreeSum {

@@ -165,7 +165,7 @@ fn many_classes_zeros_and_category_sets_give_the_same_bits_on_every_level() {
 #[test]
 fn leaves_too_large_for_the_tolerance_are_refused() {
     let (model, _) = ladders(10, 3, 1e5);
-    assert!(refusal(&model).contains("--tolerance"));
+    Sandbox::with("m.txt", &model).fails("scorelet import m.txt -o m.slm", &["--tolerance"]);
     let options = ImportOptions { tolerance: 0.1, ..ImportOptions::default() };
     assert!(import(model.as_bytes(), &options).unwrap().error_bound.unwrap() > 1e-4);
 }

@@ -4,6 +4,7 @@ use crate::sandbox::letters::{awkward_text, classify, letters};
 use crate::sandbox::tables::loans;
 use crate::sandbox::zoo::scalar_scores;
 use crate::sandbox::{Sandbox, bits, repository};
+use scorelet_graph::Graph;
 use scorelet_runtime::Model;
 use scorelet_trainer::Learner;
 use std::collections::BTreeSet;
@@ -84,6 +85,8 @@ fn every_kind_is_stored_and_gives_its_bits() {
     for (name, expected) in expected.lines().filter_map(|line| line.split_once(' ')) {
         let file = std::fs::read(folder.join(format!("{name}.slm"))).unwrap();
         assert_eq!(behaviour(&file), expected, "{name}");
+        let rewritten = Graph::read(&file).unwrap().write().unwrap();
+        assert_eq!(behaviour(&rewritten), expected, "{name}, read and written again");
         tags.extend(crate::model_file::stages(&file).map(|stage| stage.encode().0));
     }
     let zoo = crate::sandbox::zoo::ZOO

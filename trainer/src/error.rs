@@ -64,6 +64,20 @@ pub enum Remedy {
     ImportWithTable,
     /// Look at the keywords in the model's description.
     SeeKeywords,
+    /// Say which column an imported model predicts.
+    NameImportedTarget,
+    /// Give an imported model's class labels, in the order of its outputs.
+    NameImportedClasses,
+    /// Give a table whose columns name an imported model's fields.
+    NameFieldsFromTable,
+    /// Name the target and the ignored columns, so that the rest match an imported model's fields in order.
+    SetUnmatchedColumnsAside,
+    /// Let the rounding of an imported model's leaves move its probabilities further.
+    RaiseTolerance,
+    /// Export the model as a C header, which can hold any.
+    ExportHeader,
+    /// Generate a pair of keys.
+    GenerateKey,
 }
 
 /// Something that the user should know of, which did not stop the work. As JSON it is its message.
@@ -167,6 +181,18 @@ impl From<scorelet_data::Error> for Error {
 impl From<scorelet_runtime::OpenError> for Error {
     fn from(error: scorelet_runtime::OpenError) -> Self {
         Self::model(error.to_string())
+    }
+}
+
+impl From<scorelet_exchange::Error> for Error {
+    fn from(error: scorelet_exchange::Error) -> Self {
+        use scorelet_exchange::ErrorKind::{NotExportable, Tolerance};
+        let remedy = match error.kind {
+            Tolerance => Some(Box::new(Remedy::RaiseTolerance)),
+            NotExportable => Some(Box::new(Remedy::ExportHeader)),
+            _ => None,
+        };
+        Self { help: error.help.map(String::from), remedy, ..Self::model(error.message) }
     }
 }
 

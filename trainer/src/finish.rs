@@ -79,7 +79,7 @@ fn probabilities(pipeline: &Pipeline, like: &Data, values: Vec<f32>) -> Vec<f32>
 }
 
 /// How far the probabilities move when each field takes another row's value, as shares of 65,535.
-fn importance(pipeline: &Pipeline, sample: &Sample) -> Vec<u16> {
+pub(crate) fn importance(pipeline: &Pipeline, sample: &Sample) -> Vec<u16> {
     use rayon::prelude::*;
     let (values, width) = (sample.values(), sample.data.fields.len());
     let before = probabilities(pipeline, sample.data, values.clone());
@@ -103,7 +103,7 @@ fn importance(pipeline: &Pipeline, sample: &Sample) -> Vec<u16> {
 }
 
 /// Rows of independently drawn quantiles, categories and gaps, each followed by its probabilities.
-fn self_test(pipeline: &Pipeline, sample: &Sample) -> Vec<f32> {
+pub(crate) fn self_test(pipeline: &Pipeline, sample: &Sample) -> Vec<f32> {
     let (distributions, mut random) = (Distribution::of_fields(sample), random(0, 3));
     let mut cases = Vec::new();
     for case in 0..SELF_TEST_ROWS {

@@ -24,16 +24,13 @@ mod blending;
 mod budget;
 mod completion;
 mod decisions;
-mod describe;
 mod distribution;
 mod documents;
 mod draft;
 mod encoding;
 mod error;
 mod evaluate;
-mod export;
 mod finish;
-pub mod foreign;
 mod learners;
 mod linear;
 mod loss;
@@ -42,6 +39,7 @@ mod neural;
 #[allow(dead_code, unused_imports)]
 mod numeric;
 mod options;
+mod policy;
 mod protocol;
 mod ranking;
 pub mod report;
@@ -49,7 +47,6 @@ mod sample;
 mod samples;
 mod schema;
 mod settings;
-mod sign;
 mod train;
 mod trees;
 mod validation;
@@ -60,14 +57,9 @@ pub use decisions::drift::{Bin, Drift, DriftCounter, Movement};
 pub use decisions::groups::{Group, Groups};
 pub use decisions::monotone::Direction;
 pub use decisions::scorecard::{Cutoffs, Scorecard};
-pub use describe::{
-    Description, FieldDescription, Keywords, Origin, ScorecardDescription, StageDescription,
-    TextDescription, describe,
-};
 pub use documents::{evaluate_documents, train_documents};
 pub use error::{Error, ErrorKind, Remedy, Warning};
 pub use evaluate::{Decided, Decisions, EvalOptions, evaluate};
-pub use export::c_header;
 pub use learners::{Candidate, Learner, Progress};
 pub use metrics::{ClassMetrics, Metrics, Rates};
 pub use options::Options;
@@ -80,10 +72,22 @@ pub use scorelet_data::{
     DateOrder, DecimalMark, Error as ReadError, Format, Inputs, ReadOptions, Remedy as ReadRemedy,
     Source, Text,
 };
-pub use sign::{PrivateKey, PublicKey};
 pub use train::{Trained, train};
+pub use workflow::export::c_header;
+pub use workflow::inspect::{
+    Description, FieldDescription, Keywords, Origin, ScorecardDescription, StageDescription,
+    TextDescription, describe,
+};
 pub use workflow::predict::{PredictOptions, Predicted, predict, predict_documents, predict_input};
 pub use workflow::reading::{Input, read_rows, read_texts, text_column};
 pub use workflow::search::{Found, Hit, search};
+pub use workflow::sign::{PrivateKey, PublicKey};
 
 use numeric::vectorized;
+
+/// Other tools' models: [`import`](foreign::import) reads LightGBM, XGBoost and ONNX, and
+/// [`to_onnx`](foreign::to_onnx) writes ONNX.
+pub mod foreign {
+    pub use crate::workflow::export::to_onnx;
+    pub use crate::workflow::import::{ImportOptions, Imported, import};
+}

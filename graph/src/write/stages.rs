@@ -2,8 +2,8 @@
 
 use super::{Writer, grove};
 use crate::{
-    BinColumn, Cuts, Gate, Layer, PiecewiseLinear, Points, Range, Segment, Stage, Term, Tree,
-    TreeSums, TreeVectors, Values,
+    BinColumn, Cuts, Gate, Layer, PiecewiseLinear, Points, Range, Stage, Term, Tree, TreeSums,
+    TreeVectors, Values,
 };
 use bytemuck::Pod;
 use scorelet_formats::distances::{self, GROUP};
@@ -71,12 +71,8 @@ impl Writer {
         table.extend(functions.iter().map(|function| function.first_knot));
         let longest = functions.iter().map(|function| function.segments.len()).max().unwrap_or(0);
         for index in 0..longest {
-            let segment = |function: &PiecewiseLinear| {
-                let end = function.segments.last().map_or(function.first_knot, |last| last.end);
-                function.segments.get(index).copied().unwrap_or(Segment { slope: 0.0, end })
-            };
-            table.extend(functions.iter().map(|function| segment(function).slope));
-            table.extend(functions.iter().map(|function| segment(function).end));
+            table.extend(functions.iter().map(|function| function.segment(index).slope));
+            table.extend(functions.iter().map(|function| function.segment(index).end));
         }
         Record::Curve(dense::Curve { input, table: self.aligned_array(&table) })
     }
@@ -124,10 +120,9 @@ impl Writer {
 
     /// Small trees make one grove, which scores fastest. Larger ones make a linked stage for each output.
     fn tree_sums(&mut self, stage: &TreeSums) {
-        let trees = || stage.sums.iter().flat_map(|sum| &sum.trees);
-        let largest_leaf = trees().flat_map(Tree::leaves).fold(1, u32::max);
+        let largest_leaf = stage.trees().flat_map(Tree::leaves).fold(1, u32::max);
         let leaf_bytes = largest_leaf.ilog2() as usize / 8 + 1;
-        if grove::can_hold(stage.input, trees(), leaf_bytes) {
+        if grove::can_hold(stage.input, stage.trees(), leaf_bytes) {
             let record = self.grove(stage, leaf_bytes);
             return self.record(record);
         }

@@ -4,14 +4,15 @@ use crate::distribution::Distribution;
 use crate::draft::Draft;
 use crate::sample::Sample;
 use scorelet_formats::decisions::{Profile, Usual};
+use scorelet_graph::FieldProfile;
 use scorelet_runtime::{Histogram, drift_score};
 
 /// How many orders of the fields reasons are averaged over by default.
 pub(crate) const ORDERS: u32 = 16;
 /// A field's bins, and fewer where a size limit leaves little room.
-const BINS: [usize; 3] = [10, 5, 2];
+pub(crate) const BINS: [usize; 3] = [10, 5, 2];
 /// The score's edges.
-const SCORE_EDGES: usize = 9;
+pub(crate) const SCORE_EDGES: usize = 9;
 /// Shares of this many rows are as good as those of more.
 pub(crate) const ENOUGH_ROWS: usize = 50_000;
 
@@ -55,14 +56,29 @@ fn shares(
     counts.iter().map(|count| (count / rows * f64::from(u16::MAX)).round() as u16).collect()
 }
 
-impl Draft {
-    /// Adds the profile of `sample`. Finishing the file fills in the score's part.
-    pub fn profile(&mut self, sample: &Sample) {
-        self.profile_within(sample, usize::MAX);
-    }
+/// What `sample` holds in each field, in about this many bins.
+pub(crate) fn field_profiles(sample: &Sample, bins: usize) -> Vec<FieldProfile> {
+    let profile = |(index, distribution): (usize, Distribution)| {
+        let categories = sample.data.fields[index].categories.as_ref();
+        let edges = match categories {
+            Some(categories) => {
+                commonest(categories.names.len(), 2 * bins, |index| distribution.frequency(index).1)
+            }
+            None => distribution.thresholds(bins),
+        };
+        let values = sample.rows.iter().map(|&row| sample.row(row)[index]);
+        let shares = shares(&edges, categories.is_some(), values);
+        FieldProfile {
+            usual: usual(&distribution, categories.is_some()),
+            histogram: scorelet_graph::Histogram { edges, shares },
+        }
+    };
+    Distribution::of_fields(sample).into_iter().enumerate().map(profile).collect()
+}
 
-    /// The same, with fewer bins if they would take over an eighth of the room that `limit` leaves
-    /// beside the smallest model.
+impl Draft {
+    /// Adds the profile of `sample`, with fewer bins if they would take over an eighth of the room that
+    /// `limit` leaves beside the smallest model. Finishing the file fills in the score's part.
     pub fn profile_within(&mut self, sample: &Sample, limit: usize) {
         let (fields, sample) = (&sample.data.fields, sample.thinned(ENOUGH_ROWS));
         let fits =
@@ -70,24 +86,11 @@ impl Draft {
         let bins = BINS.into_iter().find(fits).unwrap_or(BINS[2]);
         let (mut usuals, mut counts, mut edges, mut all_shares) =
             (Vec::new(), Vec::new(), Vec::new(), Vec::new());
-        for (index, (field, distribution)) in
-            fields.iter().zip(Distribution::of_fields(&sample)).enumerate()
-        {
-            let own = match &field.categories {
-                Some(categories) => commonest(categories.names.len(), 2 * bins, |index| {
-                    distribution.frequency(index).1
-                }),
-                None => distribution.thresholds(bins),
-            };
-            let is_category = field.categories.is_some();
-            usuals.push(usual(&distribution, is_category));
-            all_shares.extend(shares(
-                &own,
-                is_category,
-                sample.rows.iter().map(|&row| sample.row(row)[index]),
-            ));
-            counts.push(own.len() as u8);
-            edges.extend(own);
+        for FieldProfile { usual, histogram } in field_profiles(&sample, bins) {
+            usuals.push(usual);
+            all_shares.extend(histogram.shares);
+            counts.push(histogram.edges.len() as u8);
+            edges.extend(histogram.edges);
         }
         let score_edges =
             if sample.data.classes == 2 { SCORE_EDGES } else { sample.data.classes.min(30) };

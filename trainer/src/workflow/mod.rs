@@ -1,6 +1,10 @@
 //! What a user asks of the library, with one short function for each request.
 
+pub(crate) mod export;
 mod fields;
+pub(crate) mod import;
+pub(crate) mod inspect;
 pub(crate) mod predict;
 pub(crate) mod reading;
 pub(crate) mod search;
+pub(crate) mod sign;

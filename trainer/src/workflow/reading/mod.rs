@@ -117,9 +117,15 @@ pub fn read_rows(model: &Model, source: &Source, most: usize) -> Result<Vec<f32>
     if model.is_text() {
         return Err(ScoreError::WrongKind.into());
     }
-    let most_values = most.saturating_mul(model.field_count());
+    read_fields(model.fields().collect(), source, most)
+}
+
+/// The same for fields that need not be a finished model's.
+pub(crate) fn read_fields(fields: Vec<Field>, source: &Source, most: usize) -> Result<Vec<f32>> {
+    let most_values = most.saturating_mul(fields.len());
+    let wanted = Wanted { fields, ..Wanted::default() };
     let mut values = Vec::new();
-    read_batches(&Input::Table(source.clone()), &Wanted::inputs_of(model), |rows| {
+    read_batches(&Input::Table(source.clone()), &wanted, |rows| {
         values.extend(rows.values);
         until(values.len() >= most_values)
     })?;

@@ -1,0 +1,128 @@
+//! Another tool's model once it is read, and the graph that it becomes.
+
+use super::ensemble::Ensemble;
+use super::input::{Input, Schema};
+use super::network::Network;
+use crate::error::{Result, check_count};
+use scorelet_graph::{About, Field, Graph};
+
+/// As many as a table can have columns.
+const MAX_FIELDS: usize = 16_384;
+/// As many as training takes.
+const MAX_CLASSES: usize = 1_000;
+
+/// A model from another tool. Its inputs can be renamed before it becomes a graph.
+pub struct Classifier {
+    /// `lightgbm`, `xgboost` or `onnx`.
+    pub library: &'static str,
+    /// Whether the inputs' names are columns' names, and not ones that the tool made up.
+    pub is_named: bool,
+    /// Where the import differs from what the tool's user may expect.
+    pub warnings: Vec<String>,
+    pub(super) inputs: Vec<Input>,
+    /// The class labels, if the file has any.
+    pub(super) labels: Option<Vec<String>>,
+    pub(super) estimator: Estimator,
+    pub(super) link: Link,
+}
+
+/// What turns the inputs into a score for each class, or a single score for the second of two.
+pub(super) enum Estimator {
+    Trees(Ensemble),
+    Network(Network),
+}
+
+/// How an estimator's scores become probabilities.
+#[derive(Clone, Copy, PartialEq)]
+pub(super) enum Link {
+    /// They are logits.
+    Softmax,
+    /// Each one's sigmoid is divided by the sum of them all.
+    OneVersusRest,
+    /// They are the probabilities.
+    Identity,
+}
+
+/// A [`Classifier`] as a graph.
+pub struct Converted {
+    /// It has its fields, its classes, and stages that end in a softmax.
+    pub graph: Graph,
+    /// For a tree model, how far rounding can move a probability on any row.
+    pub error_bound: Option<f64>,
+}
+
+pub(super) fn check_field_count(count: usize) -> Result<usize> {
+    check_count(count, MAX_FIELDS, "fields")
+}
+
+pub(super) fn check_class_count(count: usize) -> Result<usize> {
+    check_count(count, MAX_CLASSES, "classes")
+}
+
+impl Classifier {
+    /// Its inputs, in the order of a row. There is at least one.
+    pub fn inputs(&self) -> &[Input] {
+        &self.inputs
+    }
+
+    /// The same, to be renamed.
+    pub fn inputs_mut(&mut self) -> &mut [Input] {
+        &mut self.inputs
+    }
+
+    /// How many probabilities it gives.
+    pub fn class_count(&self) -> usize {
+        match &self.estimator {
+            Estimator::Trees(ensemble) => ensemble.bias.len().max(2),
+            Estimator::Network(network) => network.outputs().max(2),
+        }
+    }
+
+    /// The file's class labels, or `0`, `1` and so on if it has none.
+    pub fn classes(&self) -> Vec<String> {
+        let numbered = || (0..self.class_count()).map(|class| class.to_string()).collect();
+        self.labels.clone().unwrap_or_else(numbered)
+    }
+
+    /// The fields that its graph will have.
+    ///
+    /// # Errors
+    /// If a field has too many categories, or some that Scorelet cannot tell apart.
+    pub fn fields(&self) -> Result<Vec<Field>> {
+        Ok(Schema::of(&self.inputs)?.fields)
+    }
+
+    /// Builds the graph that gives this model's probabilities.
+    ///
+    /// Rounding a tree model's leaves may move a probability by `tolerance`. In a linear model or a
+    /// network, a missing number that no imputer fills counts as its field's `typical` value. Without
+    /// those, it counts as the value that the scaler maps to 0.
+    ///
+    /// # Errors
+    /// If the model is damaged, cannot be represented, or cannot be rounded within the tolerance.
+    ///
+    /// # Panics
+    /// If `typical` has fewer values than there are inputs.
+    pub fn to_graph(&self, tolerance: f64, typical: Option<&[f32]>) -> Result<Converted> {
+        let Schema { fields, category_indices } = Schema::of(&self.inputs)?;
+        let mut graph = Graph::new(fields);
+        graph.classes = self.classes();
+        graph.about = About {
+            learner: self.library.into(),
+            positive: (self.class_count() == 2).then_some(1),
+            ..About::default()
+        };
+        let (logits, error_bound) = match &self.estimator {
+            Estimator::Network(network) => {
+                (network.add_stages(self.link, &category_indices, typical, &mut graph)?, None)
+            }
+            Estimator::Trees(ensemble) => {
+                let logits =
+                    ensemble.add_stages(self.link, &category_indices, tolerance, &mut graph)?;
+                (logits.range, Some(logits.error))
+            }
+        };
+        graph.softmax(logits);
+        Ok(Converted { graph, error_bound })
+    }
+}
