@@ -4,7 +4,7 @@ use super::delimited::{Block, Delimited};
 use super::parquet::ParquetRows;
 use super::record::Record;
 use super::sheet::SheetRows;
-use super::stream::{self, Content};
+use super::stream::Content;
 use super::{Source, layout};
 use crate::cells::decimals::Mark;
 use crate::cells::text::{find_name, tidy};
@@ -167,8 +167,8 @@ impl Reader {
                 let (rows, heading) = SheetRows::open(source, sheet, &mut notices)?;
                 (Body::Sheet(rows), heading)
             }
-            Content::Parquet(bytes) => {
-                let (rows, heading) = ParquetRows::open(source, stream::whole(source, bytes)?)?;
+            Content::Parquet(file) => {
+                let (rows, heading) = ParquetRows::open(source, file)?;
                 (Body::Parquet(rows), heading)
             }
         };

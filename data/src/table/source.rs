@@ -7,7 +7,7 @@ use crate::cells::numbers::DecimalMark;
 use crate::error::{Error, Result};
 use bytes::Bytes;
 use std::fs::File;
-use std::io::{Cursor, Read};
+use std::io::{Cursor, Read, Seek};
 use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
@@ -42,6 +42,11 @@ enum Origin {
     /// A workbook's sheet, already read.
     Sheet(Arc<Sheet>),
 }
+
+/// Bytes that can be read in any order.
+pub(super) trait Seekable: Read + Seek + Send {}
+
+impl<T: Read + Seek + Send> Seekable for T {}
 
 impl Source {
     fn new(name: String, origin: Origin) -> Self {
@@ -95,6 +100,15 @@ impl Source {
             Origin::StandardInput => Box::new(std::io::stdin()),
         };
         stream::open(self, bytes)
+    }
+
+    /// The table's bytes, to be read in any order. Those of a pipe are all taken from `stream`.
+    pub(super) fn seekable(&self, stream: impl Read) -> Result<Box<dyn Seekable>> {
+        Ok(match &self.origin {
+            Origin::File(path) if path.is_file() => Box::new(self.file(path)?),
+            Origin::Memory(bytes) => Box::new(Cursor::new(bytes.clone())),
+            _ => Box::new(Cursor::new(stream::whole(self, stream)?)),
+        })
     }
 
     fn file(&self, path: &Path) -> Result<File> {

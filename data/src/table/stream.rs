@@ -1,6 +1,7 @@
 //! Tells a file's kind from its bytes, and unpacks and decodes delimited text.
 
 use super::sheet::Sheet;
+use super::source::Seekable;
 use super::{Source, workbook};
 use crate::error::{Error, Result};
 use crate::wording::quoted;
@@ -9,15 +10,14 @@ use flate2::read::MultiGzDecoder;
 use std::io::{self, Cursor, Read, Take};
 use std::sync::Arc;
 
-/// The most that is held in memory of a pipe, a workbook or a Parquet file.
+/// The most that is held in memory of a pipe or a workbook.
 const MAX_HELD_BYTES: u64 = 2 << 30;
 
 pub(super) enum Content {
     /// Text whose lines end in `\n`.
     Delimited(Box<dyn Read>),
     Sheet(Arc<Sheet>),
-    /// The file's bytes.
-    Parquet(Box<dyn Read>),
+    Parquet(Box<dyn Seekable>),
 }
 
 /// Tells a file's kind by its first bytes, whatever its name.
@@ -30,7 +30,7 @@ pub(super) fn open(source: &Source, mut input: Box<dyn Read>) -> Result<Content>
         [b'P', b'K', 3, 4, ..] => workbook::xlsx(source, whole(source, input)?).map(content),
         [0xD0, 0xCF, 0x11, 0xE0, ..] => workbook::xls(source, whole(source, input)?).map(content),
         // A page's header follows, which tells it from a column named `PAR1`.
-        [b'P', b'A', b'R', b'1', 0x15, ..] => Ok(Content::Parquet(Box::new(input))),
+        [b'P', b'A', b'R', b'1', 0x15, ..] => source.seekable(input).map(Content::Parquet),
         [0x1F, 0x8B, ..] => {
             decoded(source, Gzip { packed: MultiGzDecoder::new(input.take(u64::MAX)), unpacked: 0 })
         }

@@ -1,20 +1,22 @@
-//! A Parquet file as frames. Only the chunks of the wanted columns are decoded.
+//! A Parquet file as frames. Only the chunks of the wanted columns are read.
 
 mod chunk;
+mod file;
 
 use super::Source;
 use super::reader::{Heading, Request};
 use super::record::Record;
+use super::source::Seekable;
 use super::stream::{most_unpacked, too_packed};
 use crate::cells::decimals::{FileKind, Mark, Votes, settle};
 use crate::cells::numbers::DecimalMark;
 use crate::error::Result;
 use crate::frame::{Column, Frame, Values};
-use bytes::Bytes;
 use chunk::Chunk;
+use file::SharedFile;
 use parquet::basic::ConvertedType;
 use parquet::file::metadata::FileMetaData;
-use parquet::file::reader::{FileReader, SerializedFileReader};
+use parquet::file::reader::{FileReader, Length, SerializedFileReader};
 use parquet::schema::types::ColumnDescriptor;
 use rayon::prelude::*;
 use std::io;
@@ -26,7 +28,7 @@ const MAX_FRAME_BYTES: u64 = 1 << 31;
 
 /// The rows that are still to be read.
 pub(super) struct ParquetRows {
-    file: SerializedFileReader<Bytes>,
+    file: SerializedFileReader<SharedFile>,
     /// Each of the table's columns, as its place among the file's.
     leaves: Vec<usize>,
     /// The names of the columns that hold a data frame's index.
@@ -76,8 +78,9 @@ fn votes(column: &Column) -> Votes {
 }
 
 impl ParquetRows {
-    pub fn open(source: &Source, bytes: Bytes) -> Result<(Self, Heading)> {
-        let most_bytes = most_unpacked(bytes.len() as u64);
+    pub fn open(source: &Source, bytes: Box<dyn Seekable>) -> Result<(Self, Heading)> {
+        let bytes = SharedFile::new(bytes).map_err(|cause| source.unreadable(cause))?;
+        let most_bytes = most_unpacked(bytes.len());
         let file =
             SerializedFileReader::new(bytes).map_err(|cause| source.unreadable(cause.into()))?;
         let chunks = file.metadata().row_groups().iter().flat_map(|group| group.columns());
@@ -122,10 +125,10 @@ impl ParquetRows {
     fn open_group(&self, index: usize, request: &Request) -> io::Result<RowGroup> {
         let group = self.file.get_row_group(index)?;
         let mut chunks = Vec::new();
-        let mut bytes = 0;
+        let mut bytes = 0_usize;
         for leaf in request.places().map(|place| self.leaves[place]) {
             let metadata = group.metadata().column(leaf);
-            bytes += metadata.uncompressed_size() as usize;
+            bytes = bytes.saturating_add(metadata.uncompressed_size() as usize);
             chunks.push(Chunk::new(group.get_column_reader(leaf)?, metadata.column_descr_ptr()));
         }
         let rows = usize::try_from(group.metadata().num_rows()).map_err(io::Error::other)?;

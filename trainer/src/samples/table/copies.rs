@@ -1,8 +1,9 @@
 //! Finds rows that are copies of one another, as opposed to equal by chance.
 
-use super::groups::{GroupSource, RowGroups};
+use super::groups::{GroupSource, NO_CUSTOMER, RowGroups};
 use super::{Cells, Table};
 use rayon::prelude::*;
+use rustc_hash::FxHashSet;
 
 /// Copies are this many times as common as chance would make equal rows, or more.
 const EXCESS: f64 = 10.0;
@@ -104,7 +105,8 @@ pub(super) fn copied_rows(table: &Table) -> Option<RowGroups> {
     let columns = compared_columns(table);
     let labels = &table.labels.of_row;
     let rows = labels.len();
-    let mut sorted = row_hashes(&columns, labels);
+    let mut hashes = row_hashes(&columns, labels);
+    let mut sorted = hashes.clone();
     sorted.sort_unstable();
     let distinct = sorted.chunk_by(u64::eq).count();
     if rows - distinct < MIN_REPEATS || !can_be_split(distinct, rows) || !labels_agree(&sorted) {
@@ -113,9 +115,17 @@ pub(super) fn copied_rows(table: &Table) -> Option<RowGroups> {
     let of_label = chance_of_equality(rows, |row| labels[row].map_or(u64::MAX, u64::from));
     let of_columns = columns.iter().map(|column| chance_of_equality(rows, |row| column.get(row)));
     let expected = pairs(rows) * of_label * of_columns.product::<f64>();
-    let are_copies = equal_pairs(&sorted) >= EXCESS * expected;
+    if equal_pairs(&sorted) < EXCESS * expected {
+        return None;
+    }
+    // Most rows usually have no copy, and need no place in a map of the groups.
+    let repeated: FxHashSet<u64> =
+        sorted.chunk_by(u64::eq).filter_map(|run| run.get(1).copied()).collect();
     drop(sorted);
-    are_copies.then(|| RowGroups::of_keys(&row_hashes(&columns, labels), GroupSource::Copies))
+    for hash in hashes.iter_mut().filter(|hash| !repeated.contains(hash)) {
+        *hash = NO_CUSTOMER;
+    }
+    Some(RowGroups::of_keys(&hashes, GroupSource::Copies))
 }
 
 /// Groups the documents that have the same text, whatever their labels. The table's one column

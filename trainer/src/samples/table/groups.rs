@@ -46,22 +46,20 @@ impl RowGroups {
     /// Puts rows with the same key in one group, unless it is [`NO_CUSTOMER`].
     pub(super) fn of_keys(row_keys: &[u64], source: GroupSource) -> Self {
         let mut group_of_key = FxHashMap::default();
-        let mut keys = Vec::new();
-        let mut of_row = Vec::with_capacity(row_keys.len());
+        let mut groups =
+            Self { of_row: Vec::with_capacity(row_keys.len()), count: 0, source, keys: Vec::new() };
+        let keeps_keys = groups.source != GroupSource::Copies;
         for &key in row_keys {
-            let next = keys.len() as u32;
+            let next = groups.count as u32;
             let group =
                 if key == NO_CUSTOMER { next } else { *group_of_key.entry(key).or_insert(next) };
             if group == next {
-                keys.push(key);
+                groups.count += 1;
+                groups.keys.extend(keeps_keys.then_some(key));
             }
-            of_row.push(group);
+            groups.of_row.push(group);
         }
-        let count = keys.len();
-        if source == GroupSource::Copies {
-            keys = Vec::new();
-        }
-        Self { of_row, count, source, keys }
+        groups
     }
 }
 

@@ -35,6 +35,37 @@ struct FirstWord {
     error: scorelet_data::Error,
 }
 
+/// A column's numbers, for as long as they are whole and none is known to repeat. An `f32` would
+/// merge long ones.
+#[derive(Default)]
+struct UniqueWholes {
+    values: Vec<i64>,
+    /// Whether some number repeats or is not whole.
+    has_failed: bool,
+}
+
+impl UniqueWholes {
+    fn add(&mut self, whole: Option<i64>) {
+        let Some(whole) = whole else { return self.fail() };
+        self.values.push(whole);
+        // Looking at each doubling finds a repeat early, and costs little more than one sort.
+        if self.values.len().is_power_of_two() {
+            self.sort_and_check();
+        }
+    }
+
+    fn sort_and_check(&mut self) {
+        self.values.sort_unstable();
+        if self.values.windows(2).any(|pair| pair[0] == pair[1]) {
+            self.fail();
+        }
+    }
+
+    fn fail(&mut self) {
+        *self = Self { values: Vec::new(), has_failed: true };
+    }
+}
+
 /// What the cells so far say about a column.
 #[derive(Default)]
 pub(super) struct Evidence {
@@ -57,10 +88,7 @@ pub(super) struct Evidence {
     words_differ: bool,
     /// Whether some number is not a date such as 20240131.
     is_unpacked: bool,
-    /// Every value, until one repeats or is not whole. An `f32` would merge long ones.
-    unique: FxHashSet<i64>,
-    /// Whether some value repeats or is not whole.
-    is_common: bool,
+    unique: UniqueWholes,
     /// Each row's exact value as a customer's key, if the column is named like one.
     keys: Option<Vec<u64>>,
 }
@@ -94,10 +122,13 @@ impl Evidence {
         if let Some(keys) = &mut self.keys {
             keys.extend(customer_keys(column));
         }
-        column.numbers(|row, number| match number {
-            Ok(value) => self.add_number(value, column, row),
-            Err(misfit) => self.add_word(frame, column, row, misfit),
-        });
+        column.numbers(
+            #[inline(always)]
+            |row, number| match number {
+                Ok(value) => self.add_number(value, column, row),
+                Err(misfit) => self.add_word(frame, column, row, misfit),
+            },
+        );
     }
 
     #[inline(always)]
@@ -107,22 +138,19 @@ impl Evidence {
             return;
         }
         self.numbers += 1;
-        if !(self.is_unpacked && self.is_common) {
+        if !(self.is_unpacked && self.unique.has_failed) {
             self.test_for_date_or_key(value, column, row);
         }
     }
 
     fn test_for_date_or_key(&mut self, value: f64, column: &Column, row: usize) {
         self.is_unpacked = self.is_unpacked || !is_date(&column.text(row));
-        if self.is_common {
+        if self.unique.has_failed {
             return;
         }
         let long = (value.abs() >= EXACT_LIMIT).then(|| column.text(row).parse().ok());
-        let is_new = self.unique.insert(long.flatten().unwrap_or(value as i64));
-        if !is_new || value.fract() != 0.0 {
-            self.is_common = true;
-            self.unique = FxHashSet::default();
-        }
+        let short = Some(value as i64).filter(|&whole| whole as f64 == value);
+        self.unique.add(long.flatten().or(short));
     }
 
     fn add_word(&mut self, frame: &Frame, column: &Column, row: usize, misfit: Misfit) {
@@ -138,6 +166,7 @@ impl Evidence {
 
     /// It is an error if the column holds numbers but for some stray text.
     pub fn verdict(mut self, name: &str) -> Result<Verdict> {
+        self.unique.sort_and_check();
         let verdict = match self.forced {
             Some(ColumnType::Category) => Verdict::Words,
             Some(ColumnType::Number) => return self.into_numbers(name),
@@ -194,8 +223,8 @@ impl Evidence {
 
     /// Whether it holds whole numbers that never repeat, and are nearly consecutive or named so.
     fn is_unique_key(&self, name: &str) -> bool {
-        let ids = &self.unique;
-        let (Some(low), Some(high)) = (ids.iter().min(), ids.iter().max()) else { return false };
+        let ids = &self.unique.values;
+        let (Some(low), Some(high)) = (ids.first(), ids.last()) else { return false };
         let count = ids.len() as f64;
         let span = high.abs_diff(*low) as f64 + 1.0;
         // Amounts drawn from so narrow a span would have collided ten times over.

@@ -21,6 +21,8 @@ pub(super) struct RoleColumns {
     /// The places in the header of the columns that each frame must start with, the target first.
     places: Vec<usize>,
     pub labels: Words,
+    /// The code of the first label in delimited text that has several lines, and what to say of it.
+    long_label: Option<(u32, DataError)>,
     weights: Option<Role<Vec<f32>>>,
     protected: Vec<Role<Words>>,
     dates: Option<Role<Dates>>,
@@ -77,7 +79,15 @@ impl RoleColumns {
             GroupBy::Column(name) => Some(select(reader, name, &mut places)?),
             GroupBy::Auto | GroupBy::None => None,
         };
-        Ok(Self { places, labels: Words::new(), weights, protected, dates, customers })
+        Ok(Self {
+            places,
+            labels: Words::new(),
+            long_label: None,
+            weights,
+            protected,
+            dates,
+            customers,
+        })
     }
 
     pub fn places(&self) -> &[usize] {
@@ -90,7 +100,7 @@ impl RoleColumns {
     }
 
     pub fn add(&mut self, frame: &Frame) -> Result<(), DataError> {
-        self.add_labels(frame)?;
+        self.add_labels(frame);
         // A row with no label is never used, so it needs neither a weight nor a date.
         let has_label = |row: usize| !frame.columns[0].text(row).is_empty();
         if let Some(role) = &mut self.weights {
@@ -124,24 +134,32 @@ impl RoleColumns {
         Ok(())
     }
 
-    /// A label of several lines in delimited text is refused: two stray quotes have swallowed rows.
-    fn add_labels(&mut self, frame: &Frame) -> Result<(), DataError> {
+    fn add_labels(&mut self, frame: &Frame) {
         let column = &frame.columns[0];
-        let known = self.labels.spellings.len();
+        let earlier_rows = self.rows();
+        let earlier_labels = self.labels.spellings.len();
         self.labels.extend(column);
         let has_break = |label: &str| label.contains('\n');
-        if matches!(column.values, Values::Untyped(_))
-            && self.labels.spellings[known..].iter().any(|label| has_break(label))
+        if self.long_label.is_none()
+            && matches!(column.values, Values::Untyped(_))
+            && self.labels.spellings[earlier_labels..].iter().any(|label| has_break(label))
             && let Some(row) = (0..column.len()).find(|&row| has_break(&column.text(row)))
         {
             let error = frame.locate(column.fault(row, "is a label of several lines"));
-            return Err(error.help("look for a stray quote here, and for another that closes it"));
+            self.long_label = Some((self.labels.codes[earlier_rows + row], error));
         }
-        Ok(())
     }
 
     /// Moves all but the labels into the table.
     pub fn fill(self, table: &mut Table, source: &Source) -> Result<()> {
+        // Such a label in only one row is what two stray quotes make of the rows between them.
+        if let Some((code, error)) = self.long_label
+            && self.labels.codes.iter().filter(|&&own| own == code).count() == 1
+        {
+            return Err(error
+                .help("look for a stray quote here, and for another that closes it")
+                .into());
+        }
         table.dates = self.dates.map(|role| ranks(&role, source)).transpose()?;
         (table.weight_column, table.weights) =
             self.weights.map(|role| (role.name, role.cells)).unzip();
