@@ -24,14 +24,34 @@ enum Codes<'a> {
     Dates(&'a [i64]),
 }
 
+/// Every missing value is one NaN, and both zeros are one.
+#[inline(always)]
+fn number_code(number: f32) -> u64 {
+    if number.is_nan() { u64::MAX } else { (number + 0.0).to_bits().into() }
+}
+
 impl Codes<'_> {
-    #[inline(always)]
     fn get(self, row: usize) -> u64 {
         match self {
-            Self::Numbers(numbers) if numbers[row].is_nan() => u64::MAX,
-            Self::Numbers(numbers) => (numbers[row] + 0.0).to_bits().into(),
+            Self::Numbers(numbers) => number_code(numbers[row]),
             Self::Words(codes) => codes[row].into(),
             Self::Dates(ranks) => ranks[row] as u64,
+        }
+    }
+
+    /// Mixes the code of each row from `first` on into its hash.
+    fn mix_into(self, hashes: &mut [u64], first: usize) {
+        fn mix(hashes: &mut [u64], codes: impl Iterator<Item = u64>) {
+            for (hash, code) in hashes.iter_mut().zip(codes) {
+                let product = u128::from(*hash ^ code) * 0x9E37_79B9_7F4A_7C15;
+                *hash = product as u64 ^ (product >> 64) as u64;
+            }
+        }
+        match self {
+            Self::Numbers(numbers) => {
+                mix(hashes, numbers[first..].iter().copied().map(number_code))
+            }
+            _ => mix(hashes, (first..).map(|row| self.get(row))),
         }
     }
 }
@@ -46,27 +66,42 @@ fn compared_columns(table: &Table) -> Vec<Codes<'_>> {
     inputs.chain(protected).chain(table.dates.as_deref().map(Codes::Dates)).collect()
 }
 
-#[inline(always)]
-fn mix(hash: u64, code: u64) -> u64 {
-    let product = u128::from(hash ^ code) * 0x9E37_79B9_7F4A_7C15;
-    product as u64 ^ (product >> 64) as u64
-}
-
 /// A hash of each row's columns in the high bits, and its label in the low ones.
 fn row_hashes(columns: &[Codes], labels: &[Option<u16>]) -> Vec<u64> {
     const CHUNK: usize = 2_048;
     let mut hashes = vec![0x243F_6A88_85A3_08D3; labels.len()];
     hashes.par_chunks_mut(CHUNK).enumerate().for_each(|(index, hashes)| {
         for column in columns {
-            for (hash, row) in hashes.iter_mut().zip(index * CHUNK..) {
-                *hash = mix(*hash, column.get(row));
-            }
+            column.mix_into(hashes, index * CHUNK);
         }
         for (hash, label) in hashes.iter_mut().zip(&labels[index * CHUNK..]) {
             *hash = (*hash << LABEL_BITS) | label.map_or(0, |class| u64::from(class) + 1);
         }
     });
     hashes
+}
+
+/// The sorted hashes of all rows whose columns repeat, and of a few others. Leaving out the rest
+/// spares sorting a copy of every hash.
+fn likely_repeats(hashes: &[u64]) -> Vec<u64> {
+    let words = hashes.len().div_ceil(8).next_power_of_two();
+    let slot = |hash: u64| {
+        let bit = (hash >> LABEL_BITS) as usize;
+        ((bit / 64) & (words - 1), 1_u64 << (bit % 64))
+    };
+    let mut seen = vec![0; words];
+    let mut seen_twice = vec![0; words];
+    for (word, mask) in hashes.iter().copied().map(slot) {
+        seen_twice[word] |= seen[word] & mask;
+        seen[word] |= mask;
+    }
+    let is_seen_twice = |hash: &u64| {
+        let (word, mask) = slot(*hash);
+        seen_twice[word] & mask != 0
+    };
+    let mut repeats: Vec<u64> = hashes.iter().copied().filter(is_seen_twice).collect();
+    repeats.sort_unstable();
+    repeats
 }
 
 fn pairs(count: usize) -> f64 {
@@ -106,10 +141,9 @@ pub(super) fn copied_rows(table: &Table) -> Option<RowGroups> {
     let labels = &table.labels.of_row;
     let rows = labels.len();
     let mut hashes = row_hashes(&columns, labels);
-    let mut sorted = hashes.clone();
-    sorted.sort_unstable();
-    let distinct = sorted.chunk_by(u64::eq).count();
-    if rows - distinct < MIN_REPEATS || !can_be_split(distinct, rows) || !labels_agree(&sorted) {
+    let sorted = likely_repeats(&hashes);
+    let repeats = sorted.len() - sorted.chunk_by(u64::eq).count();
+    if repeats < MIN_REPEATS || !can_be_split(rows - repeats, rows) || !labels_agree(&sorted) {
         return None;
     }
     let of_label = chance_of_equality(rows, |row| labels[row].map_or(u64::MAX, u64::from));

@@ -1,14 +1,14 @@
 //! A column of text, held as codes.
 
+use rustc_hash::FxHashMap;
 use scorelet_data::tidy;
-use std::collections::HashMap;
 
 /// Each distinct spelling once, and a code per row. Code 0 is the empty cell.
 #[derive(Clone)]
 pub(crate) struct Words {
     pub spellings: Vec<String>,
     pub codes: Vec<u32>,
-    index: HashMap<String, u32>,
+    index: FxHashMap<String, u32>,
 }
 
 /// Spellings that mean the same.
@@ -31,7 +31,7 @@ impl Words {
         Self {
             spellings: vec![String::new()],
             codes: Vec::new(),
-            index: HashMap::from([(String::new(), 0)]),
+            index: FxHashMap::from_iter([(String::new(), 0)]),
         }
     }
 
