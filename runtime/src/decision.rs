@@ -54,7 +54,8 @@ pub struct Assessment {
 /// The log-odds of one class against all the others.
 #[inline]
 pub(crate) fn log_odds(probabilities: impl Iterator<Item = f32>, class: usize) -> f32 {
-    let (mut own, mut others) = (0.0, 0.0);
+    let mut own = 0.0;
+    let mut others = 0.0;
     for (index, probability) in probabilities.enumerate() {
         *if index == class { &mut own } else { &mut others } += probability;
     }

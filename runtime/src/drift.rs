@@ -48,13 +48,11 @@ impl Histogram<'_> {
 
     /// The population stability index of these counts against training, or 0 if there are none.
     pub fn psi(&self, counts: impl Iterator<Item = f32> + Clone) -> f32 {
-        let (rows, floor) =
-            (
-                counts.clone().sum::<f32>(),
-                |share| if share > LEAST_SHARE { share } else { LEAST_SHARE },
-            );
+        let rows = counts.clone().sum::<f32>();
+        let floor = |share| if share > LEAST_SHARE { share } else { LEAST_SHARE };
         let term = |(expected, count): (f32, f32)| {
-            let (expected, found) = (floor(expected), floor(count / rows));
+            let expected = floor(expected);
+            let found = floor(count / rows);
             (found - expected) * ln(found / expected)
         };
         if rows > 0.0 { self.expected().zip(counts).map(term).sum() } else { 0.0 }
@@ -63,8 +61,8 @@ impl Histogram<'_> {
 
 impl<'a> Model<'a> {
     pub(crate) fn check_profile(&self, directory: &Directory) -> Option<()> {
-        let (Profile { usual, orders, edge_counts, edges, shares }, file) =
-            (directory.profile, self.body());
+        let Profile { usual, orders, edge_counts, edges, shares } = directory.profile;
+        let file = self.body();
         let (fields, histograms) =
             if orders == 0 { (0, 0) } else { (self.field_count(), self.field_count() + 1) };
         let total: usize = edge_counts.bytes(file)?.iter().map(|&count| usize::from(count)).sum();
@@ -80,7 +78,8 @@ impl<'a> Model<'a> {
     /// The bins of each field and last of the score: the positive class's probability, or with more
     /// classes the predicted one. There are none if the model holds no profile.
     pub fn histograms(&self) -> impl Iterator<Item = Histogram<'a>> + use<'a> {
-        let (model, file) = (*self, self.body());
+        let model = *self;
+        let file = self.body();
         let parts = self.directory().ok().and_then(|Directory { profile, .. }| {
             Some((
                 profile.edge_counts.bytes(file)?,
@@ -89,9 +88,11 @@ impl<'a> Model<'a> {
             ))
         });
         let (counts, mut edges, mut shares) = parts.unwrap_or_default();
-        let (mut categories, mut next) = (self.pipeline.category_fields.iter().peekable(), 0);
+        let mut categories = self.pipeline.category_fields.iter().peekable();
+        let mut next = 0;
         counts.iter().enumerate().map_while(move |(field, &count)| {
-            let (count, first) = (usize::from(count), next);
+            let count = usize::from(count);
+            let first = next;
             next += count + 2;
             let is_category =
                 categories.next_if(|category| usize::from(category.get().field) == field).is_some()
@@ -141,7 +142,8 @@ impl<'a> Model<'a> {
         buffer: &mut [u8],
     ) -> Result<(), ScoreError> {
         self.check_drift(buffer)?;
-        let (fields, classes) = (self.field_count().max(1), self.class_count().max(1));
+        let fields = self.field_count().max(1);
+        let classes = self.class_count().max(1);
         if !rows.len().is_multiple_of(fields)
             || (rows.len() / fields).checked_mul(classes) != Some(probabilities.len())
         {
@@ -153,8 +155,8 @@ impl<'a> Model<'a> {
             .iter_mut()
             .zip(DRIFT_MAGIC.into_iter().chain(self.fingerprint()))
             .for_each(|(byte, own)| *byte = own);
-        let (counts, positive) =
-            (counts.as_chunks_mut().0, self.about().positive.unwrap_or(1) as usize);
+        let counts = counts.as_chunks_mut().0;
+        let positive = self.about().positive.unwrap_or(1) as usize;
         for (field, histogram) in self.histograms().enumerate() {
             for (row, probabilities) in
                 rows.chunks_exact(fields).zip(probabilities.chunks_exact(classes))

@@ -170,7 +170,8 @@ fn ascends<'a>(len: usize, entry: impl Fn(usize) -> Option<&'a str>) -> Option<(
 }
 
 fn search<'a>(len: usize, text: &str, entry: &dyn Fn(usize) -> Option<&'a str>) -> Option<usize> {
-    let (mut low, mut high) = (0, len);
+    let mut low = 0;
+    let mut high = len;
     while low < high {
         let middle = low.midpoint(high);
         match compare(entry(middle)?, text) {

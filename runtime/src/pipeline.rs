@@ -84,7 +84,8 @@ impl<'a> Pipeline<'a> {
             _ => return None,
         };
         let shape = Shape::default().plus(Shape::floats(inputs))?;
-        let (stages, usual) = (directory.stages.bytes(file)?, directory.profile.usual.read(file)?);
+        let stages = directory.stages.bytes(file)?;
+        let usual = directory.profile.usual.read(file)?;
         let pipeline = Self {
             file,
             fields,

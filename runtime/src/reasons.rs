@@ -39,12 +39,14 @@ impl<'a> Walk<'a> {
     /// in the order `start + k × stride`, modulo the prime.
     #[inline(always)]
     fn order(self, leg: usize) -> impl Iterator<Item = (usize, [f32; 2])> + 'a {
-        let (pair, prime) = (leg as u32 / 2, self.prime);
+        let pair = leg as u32 / 2;
+        let prime = self.prime;
         // Multiples of two irrational numbers spread the orders' starts and strides evenly.
         let spread = |factor: u32, range: usize| {
             ((u64::from(pair.wrapping_mul(factor)) * range as u64) >> 32) as usize
         };
-        let (mut field, stride) = (spread(0x6A09_E667, prime), 1 + spread(0x9E37_79B9, prime / 2));
+        let mut field = spread(0x6A09_E667, prime);
+        let stride = 1 + spread(0x9E37_79B9, prime / 2);
         (0..prime).filter_map(move |_| {
             field += stride;
             field -= if field >= prime { prime } else { 0 };
@@ -101,7 +103,9 @@ impl Model<'_> {
         workspace: &mut [u8],
         costs: &mut [f32],
     ) -> Result<f32, ScoreError> {
-        let (orders, policy, classes) = (self.reason_orders(), self.policy(), self.class_count());
+        let orders = self.reason_orders();
+        let policy = self.policy();
+        let classes = self.class_count();
         if orders == 0 {
             return Err(ScoreError::NoProfile);
         }
@@ -110,7 +114,8 @@ impl Model<'_> {
         let walk = Walk::new(row, self.pipeline.usual);
         let mut steps = (0..orders)
             .flat_map(|leg| walk.order(leg).map(move |(field, _)| (field, leg % 2 == 1)));
-        let (mut typical, mut before) = (0.0, 0.0);
+        let mut typical = 0.0;
+        let mut before = 0.0;
         costs.fill(0.0);
         self.pipeline.run_rows(walk, 1 + orders * walk.steps, workspace, &mut |block| {
             let first = block.floats.len() - classes * block.lanes;

@@ -12,7 +12,8 @@ pub(crate) fn cases<'a>(model: &Model<'a>) -> Option<&'a [Unaligned<f32>]> {
 }
 
 fn float_mode_is_standard() -> bool {
-    let (one, tiny) = (black_box(1.0f32), black_box(f32::MIN_POSITIVE));
+    let one = black_box(1.0f32);
+    let tiny = black_box(f32::MIN_POSITIVE);
     let subnormal = black_box(tiny * 0.5);
     let keeps_subnormals =
         subnormal.to_bits() == 1 << 22 && (subnormal * 2.0).to_bits() == tiny.to_bits();

@@ -89,8 +89,8 @@ impl<'a, const ROWS: usize> Frame<'a, ROWS> {
     /// The floats and the bytes written so far.
     #[inline(always)]
     pub fn written(&self) -> Option<(&[f32], &[u8])> {
-        let (floats, bytes) =
-            (self.floats.get(..self.written.floats)?, self.bytes.get(..self.written.bytes)?);
+        let floats = self.floats.get(..self.written.floats)?;
+        let bytes = self.bytes.get(..self.written.bytes)?;
         Some((floats.as_flattened(), bytes.as_flattened()))
     }
 }

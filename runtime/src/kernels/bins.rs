@@ -107,7 +107,8 @@ impl<'a> Columns<'a> {
     #[inline(always)]
     fn sets(&mut self, value: f32, (columns, output): (&[Unaligned<Column>], &mut [u8])) -> usize {
         let first = columns[0].get();
-        let (entry, mut done) = (entry(value, first.len.into()), 0);
+        let entry = entry(value, first.len.into());
+        let mut done = 0;
         for (column, output) in columns.iter().zip(output) {
             if reading(column.get()) != reading(first) {
                 break;
@@ -131,17 +132,20 @@ impl<'a> Columns<'a> {
         floats: &[f32],
         (columns, output): (&[Unaligned<Column>], &mut [u8]),
     ) -> usize {
-        let (all, mut waiting, mut count, mut done) =
-            (self.thresholds, [(0u32, 0u32); WAITING], 0, 0);
+        let all = self.thresholds;
+        let mut waiting = [(0u32, 0u32); WAITING];
+        let mut count = 0;
+        let mut done = 0;
         for (column, output) in columns.iter().zip(&mut *output) {
             let column = column.get();
             if column.kind != Column::NUMBER || column.len == 0 || count == WAITING {
                 break;
             }
             waiting[count] = (done as u32, (all.len() - self.thresholds.len()) as u32);
-            let (own, value) = (self.take_thresholds(column), floats[column.source as usize]);
-            let (past_first, past_last) =
-                (own.all[0].get() < value, own.all[own.len - 1].get() < value);
+            let own = self.take_thresholds(column);
+            let value = floats[column.source as usize];
+            let past_first = own.all[0].get() < value;
+            let past_last = own.all[own.len - 1].get() < value;
             let end = core::hint::select_unpredictable(past_last, own.len as u8, 0);
             *output = if value.is_nan() { column.gap } else { end };
             count += usize::from(past_first & !past_last);
@@ -163,18 +167,21 @@ impl<'a> Columns<'a> {
         output: &mut [[u8; ROWS]],
     ) {
         // What the last category column read, each row's entry, and which rows have a gap.
-        let (mut read, mut entries, mut gaps) = (0, [0; ROWS], [0; ROWS]);
+        let mut read = 0;
+        let mut entries = [0; ROWS];
+        let mut gaps = [0; ROWS];
         for (column, output) in self.columns.iter().zip(output) {
             let column = column.get();
-            let (values, len) = (&floats[column.source as usize], usize::from(column.len));
+            let values = &floats[column.source as usize];
+            let len = usize::from(column.len);
             if column.kind != Column::CATEGORY {
                 self.take_thresholds(column).bins(simd, values, output);
             } else if len <= 256 && self.tables.len() >= len + OVERREAD {
                 if read != reading(column) {
                     read = reading(column);
                     for lane in 0..ROWS {
-                        (entries[lane], gaps[lane]) =
-                            (entry(values[lane], len) as u8, values[lane].is_nan().into());
+                        entries[lane] = entry(values[lane], len) as u8;
+                        gaps[lane] = values[lane].is_nan().into();
                     }
                 }
                 let bins =
@@ -205,7 +212,8 @@ impl Thresholds<'_> {
     /// The bin of one value, which is 0 for NaN.
     #[inline(always)]
     fn bin<I: Isa>(self, isa: I, value: f32) -> u8 {
-        let (mut start, mut len) = (0, self.len);
+        let mut start = 0;
+        let mut len = self.len;
         // Everything before `start` is below the value, and nothing from `start + len` on.
         while len > if I::LANES == 1 { 0 } else { WINDOW } {
             let half = len / 2;
@@ -259,7 +267,8 @@ impl Thresholds<'_> {
         }
         if step > 1 {
             // Only the rows between the ends need the second pass.
-            let (first, last) = (self.all[0].get(), self.all[self.len - 1].get());
+            let first = self.all[0].get();
+            let last = self.all[self.len - 1].get();
             let mut inside = 0;
             for (part, values) in values.chunks_exact(16).enumerate() {
                 let values = f32x16::from_slice(simd, values);

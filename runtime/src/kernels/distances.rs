@@ -21,7 +21,8 @@ pub(crate) fn squared_distances<I: Isa, W: Weight, const ROWS: usize>(
     output: &mut [[f32; ROWS]],
 ) -> Option<()> {
     if ROWS == 1 {
-        let (inputs, output) = (inputs.as_flattened(), output.as_flattened_mut());
+        let inputs = inputs.as_flattened();
+        let output = output.as_flattened_mut();
         let (tiles, rest) = output.split_at_mut(output.len() - output.len() % (4 * I::LANES));
         across_points::<I, W, 4>(isa, inputs, groups, first, tiles)?;
         if 4 * I::LANES > GROUP {

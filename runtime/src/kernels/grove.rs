@@ -71,12 +71,14 @@ impl<'a> Trees<'a> {
     /// Follows one row down each tree.
     #[inline(always)]
     pub fn walk(self, bins: &[u8]) -> u32 {
-        let (count, mut sum) = (self.count(), 0u32);
-        let (mut root, mut leaves) =
-            (self.data.as_ptr(), self.data.as_ptr().wrapping_add(self.leaves(0)));
+        let count = self.count();
+        let mut sum = 0u32;
+        let mut root = self.data.as_ptr();
+        let mut leaves = self.data.as_ptr().wrapping_add(self.leaves(0));
         let end = root.wrapping_add(count);
         while root < end {
-            let (mut leaf, mut split) = (0, 0);
+            let mut leaf = 0;
+            let mut split = 0;
             // SAFETY: opening checked that `next` leads to a later split of the tree, and that every
             // column is one of the stage's bytes. A leaf's number is 0 or one more than a split's.
             unsafe {
@@ -98,7 +100,8 @@ impl<'a> Trees<'a> {
                 }
                 sum =
                     sum.wrapping_add(read_leaf(leaves, leaf * self.leaf_bytes) & self.leaf_mask());
-                (root, leaves) = (root.add(1), leaves.add(self.leaves(1) - self.leaves(0)));
+                root = root.add(1);
+                leaves = leaves.add(self.leaves(1) - self.leaves(0));
             }
         }
         sum
@@ -119,11 +122,13 @@ impl<'a> Trees<'a> {
         let mut common = Group::MAX_SPLITS;
         let mut next = [core::ptr::null(); N];
         for (trees, next) in groups.iter().zip(&mut next) {
-            (*next, common) = (trees.data.as_ptr(), common.min(trees.group.splits.into()));
+            *next = trees.data.as_ptr();
+            common = common.min(trees.group.splits.into());
         }
         macro_rules! step {
             ($group:expr, $new_leaf:expr, $columns:expr) => {{
-                let (split, count) = (next[$group], groups[$group].count());
+                let split = next[$group];
+                let count = groups[$group].count();
                 next[$group] = split.wrapping_add(4 * count);
                 // SAFETY: these are three runs of the group's next split, and `take` checked that a
                 // vector's length follows. Lanes past the last tree are never used.
@@ -180,7 +185,8 @@ impl<'a> Trees<'a> {
         let mut places = [0; Group::MAX_TREES];
         (low * width + firsts).store_slice(&mut places[..32]);
         (high * width + firsts + 32 * stride).store_slice(&mut places[32..]);
-        let (first, mut sum) = (self.data.as_ptr().wrapping_add(self.leaves(0)), 0u32);
+        let first = self.data.as_ptr().wrapping_add(self.leaves(0));
+        let mut sum = 0u32;
         let (eights, rest) = places[..self.count()].as_chunks::<8>();
         let mut add = |place: u16| {
             // SAFETY: a leaf's number is 0 or one more than a split's.

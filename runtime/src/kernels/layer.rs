@@ -348,10 +348,12 @@ pub(crate) fn narrow_lookup<W: Weight, const ROWS: usize>(
     for (positions, rows) in positions.iter().zip(rows) {
         let weights;
         (weights, rest) = rest.split_at_checked(usize::from(rows.get().max(2)) * matrix.width)?;
-        let (mut lowers, mut shares) = ([0u32; ROWS], [0.0; ROWS]);
+        let mut lowers = [0u32; ROWS];
+        let mut shares = [0.0; ROWS];
         for lane in 0..ROWS {
             let (lower, share) = locate(positions[lane], rows.get());
-            (lowers[lane], shares[lane]) = (lower as u32 * matrix.width as u32, share);
+            lowers[lane] = lower as u32 * matrix.width as u32;
+            shares[lane] = share;
         }
         for (column, sums) in output.iter_mut().enumerate().take(matrix.width) {
             for lane in 0..ROWS {

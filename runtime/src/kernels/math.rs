@@ -16,7 +16,8 @@ pub(crate) trait Function: Copy {
 /// share it.
 #[inline(always)]
 fn exp2_ratio<I: Isa>(isa: I, y: I::Floats) -> (I::Floats, I::Floats) {
-    let (low, high) = (isa.splat(-100.0), isa.splat(100.0));
+    let low = isa.splat(-100.0);
+    let high = isa.splat(100.0);
     let y = isa.if_less(low, y, y, low);
     let y = isa.if_less(y, high, y, high);
     // Adding 1.5 × 2^23 rounds to a whole number and leaves it in the low bits.
@@ -61,7 +62,9 @@ pub(crate) struct Entmoid;
 impl Function for Entmoid {
     #[inline(always)]
     fn of<I: Isa>(self, isa: I, a: I::Floats) -> I::Floats {
-        let (low, high, half) = (isa.splat(-1.0), isa.splat(1.0), isa.splat(0.5));
+        let low = isa.splat(-1.0);
+        let high = isa.splat(1.0);
+        let half = isa.splat(0.5);
         let a = isa.if_less(low, a, a, low);
         let a = isa.if_less(a, high, a, high);
         // `root` is a polynomial fitted to √(1 + t) / 2 on [0, 1].
@@ -154,7 +157,8 @@ mod tests {
     #[test]
     fn exp_and_sigmoid_keep_their_error_bound() {
         for x in sweep() {
-            let (exact, bound) = (f64::from(x).exp(), 3e-7 + 1e-7 * f64::from(x.abs()));
+            let exact = f64::from(x).exp();
+            let bound = 3e-7 + 1e-7 * f64::from(x.abs());
             assert!((f64::from(Exp.of(Scalar, x)) / exact - 1.0).abs() < bound, "exp({x})");
             assert!(
                 (f64::from(Sigmoid.of(Scalar, x)) * (1.0 + 1.0 / exact) - 1.0).abs() < bound,

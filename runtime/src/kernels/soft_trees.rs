@@ -22,7 +22,8 @@ pub(crate) fn fold<I: Isa, const ROWS: usize, const VECTORS: usize>(
     forest: Forest<ROWS>,
     output: &mut [[f32; ROWS]],
 ) -> Option<()> {
-    let (trees, span) = (output.len(), VECTORS * I::LANES);
+    let trees = output.len();
+    let span = VECTORS * I::LANES;
     let output = output.as_flattened_mut();
     let mut waiting = [[isa.splat(0.0); VECTORS]; MAX_DEPTH];
     for pass in 0..output.len().div_ceil(span) {
@@ -49,7 +50,9 @@ impl<const ROWS: usize> Forest<'_, ROWS> {
         start: usize,
         waiting: &mut [[I::Floats; VECTORS]; MAX_DEPTH],
     ) -> Option<[I::Floats; VECTORS]> {
-        let (tree, lane, gates) = (start / ROWS, start % ROWS, self.gates.as_flattened());
+        let tree = start / ROWS;
+        let lane = start % ROWS;
+        let gates = self.gates.as_flattened();
         macro_rules! leaf {
             ($leaf:expr) => {{
                 let at = $leaf * trees + tree;
@@ -64,7 +67,8 @@ impl<const ROWS: usize> Forest<'_, ROWS> {
         // Gives the node at this height above the lowest splits, from its two children.
         macro_rules! join {
             ($first:expr, $second:expr, $height:expr, $node:expr) => {{
-                let (first, mut second) = ($first, $second);
+                let first = $first;
+                let mut second = $second;
                 let gate = if self.oblivious {
                     $height * trees + tree
                 } else {
@@ -84,10 +88,12 @@ impl<const ROWS: usize> Forest<'_, ROWS> {
         }
         for pair in 0..(1usize << self.depth) / 2 {
             let mut value = join!(leaf!(2 * pair), leaf!(2 * pair + 1), 0, pair);
-            let (mut height, mut node) = (0, pair);
+            let mut height = 0;
+            let mut node = pair;
             while node % 2 == 1 {
                 value = join!(*waiting.get(height)?, value, height + 1, node / 2);
-                (height, node) = (height + 1, node / 2);
+                height = height + 1;
+                node = node / 2;
             }
             *waiting.get_mut(height)? = value;
         }

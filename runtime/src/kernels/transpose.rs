@@ -31,7 +31,8 @@ fn tiles<'a, S: Simd, const ROWS: usize>(
     row: impl Fn(usize) -> Option<&'a [f32]>,
     columns: &mut [[f32; ROWS]],
 ) -> Option<()> {
-    let (side, count) = (S::f32s::LEN, columns.len());
+    let side = S::f32s::LEN;
+    let count = columns.len();
     for first_lane in (0..ROWS).step_by(side) {
         let mut rows: [&[f32]; MOST_LANES] = [&[]; MOST_LANES];
         for (lane, own) in rows[..side].iter_mut().enumerate() {

@@ -10,7 +10,8 @@ const OVERREAD_FLOATS: usize = OVERREAD / size_of::<f32>();
 
 pub(super) fn check(stage: &Bins, file: &[u8], written: Shape) -> Option<Needs> {
     stage.thresholds.extended(OVERREAD_FLOATS).read(file)?;
-    let (mut thresholds, mut tables) = (stage.thresholds.read(file)?, stage.tables.bytes(file)?);
+    let mut thresholds = stage.thresholds.read(file)?;
+    let mut tables = stage.tables.bytes(file)?;
     for column in stage.columns.read(file)? {
         let Column { source, len, kind, .. } = column.get();
         match (kind, usize::from(len)) {
@@ -38,8 +39,8 @@ pub(super) fn run<I: Isa, const ROWS: usize>(
     frame: &mut Frame<ROWS>,
 ) -> Option<()> {
     let (floats, output) = frame.append_bytes(stage.columns.len())?;
-    let (columns, thresholds) =
-        (stage.columns.read(file)?, stage.thresholds.extended(OVERREAD_FLOATS).read(file)?);
+    let columns = stage.columns.read(file)?;
+    let thresholds = stage.thresholds.extended(OVERREAD_FLOATS).read(file)?;
     Columns { columns, thresholds, tables: file.get(stage.tables.offset()..)? }
         .bin(isa, floats, output);
     Some(())

@@ -23,7 +23,9 @@ pub(super) fn run<I: Isa, const ROWS: usize>(
     frame: &mut Frame<ROWS>,
 ) -> Option<()> {
     let Access { floats, output, .. } = frame.append_floats(stage.input.len as usize)?;
-    let (inputs, table, width) = (stage.input.of(floats)?, stage.table.read(file)?, output.len());
+    let inputs = stage.input.of(floats)?;
+    let table = stage.table.read(file)?;
+    let width = output.len();
     if ROWS > 1 {
         for (column, (input, output)) in inputs.iter().zip(output).enumerate() {
             let table = table.get(column..)?;
@@ -75,13 +77,17 @@ fn curve<I: Isa, const SHARED: bool>(
             }
         };
     }
-    let (gap, mut start) = (entry!(0), entry!(width));
-    let (mut y, mut at) = (isa.splat(0.0), 2 * width);
+    let gap = entry!(0);
+    let mut start = entry!(width);
+    let mut y = isa.splat(0.0);
+    let mut at = 2 * width;
     while at < table.len() {
-        let (slope, end) = (entry!(at), entry!(at + width));
+        let slope = entry!(at);
+        let end = entry!(at + width);
         let passed = isa.if_less(x, end, x, end);
         y = y + (isa.if_less(start, passed, passed, start) - start) * slope;
-        (start, at) = (end, at + 2 * width);
+        start = end;
+        at = at + 2 * width;
     }
     Some(isa.if_nan(x, gap, y))
 }

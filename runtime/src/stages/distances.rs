@@ -15,7 +15,8 @@ const MAX_POINTS: usize = 1 << 24;
 
 /// The number of points, if they are finite and make whole groups.
 fn check_points(points: &Points, file: &[u8], written: Shape) -> Option<usize> {
-    let (inputs, found) = (count(points.input, written.floats)?, points.count()?);
+    let inputs = count(points.input, written.floats)?;
+    let found = points.count()?;
     let coordinates = if points.scale == 0.0 {
         finite_bytes(points.coordinates, file)?
     } else {
@@ -32,9 +33,10 @@ pub(super) fn check_radial(stage: &Radial, file: &[u8], written: Shape) -> Optio
 }
 
 pub(super) fn check_neighbours(stage: &Neighbours, file: &[u8], written: Shape) -> Option<Needs> {
-    let (points, classes) =
-        (check_points(&stage.points, file, written)?, finite(stage.prior, file)?);
-    let (votes, neighbours) = (stage.votes.read(file)?.len(), stage.count as usize);
+    let points = check_points(&stage.points, file, written)?;
+    let classes = finite(stage.prior, file)?;
+    let votes = stage.votes.read(file)?.len();
+    let neighbours = stage.count as usize;
     let voters = votes.checked_div(classes)?;
     let valid = voters * classes == votes
         && voters.div_ceil(GROUP) == points / GROUP
@@ -55,7 +57,8 @@ fn measure<I: Isa, const ROWS: usize>(
     isa.enter(
         #[inline(always)]
         || {
-            let (inputs, bytes) = (points.input.of(floats)?, points.coordinates.bytes(file)?);
+            let inputs = points.input.of(floats)?;
+            let bytes = points.coordinates.bytes(file)?;
             let scale = points.scale;
             if scale == 0.0 {
                 let runs: &[[Unaligned<f32>; GROUP]] = bytemuck::try_cast_slice(bytes).ok()?;
@@ -90,7 +93,8 @@ pub(super) fn run_neighbours<I: Isa, const ROWS: usize>(
     file: &[u8],
     frame: &mut Frame<ROWS>,
 ) -> Option<()> {
-    let (prior, votes) = (stage.prior.read(file)?, stage.votes.read(file)?);
+    let prior = stage.prior.read(file)?;
+    let votes = stage.votes.read(file)?;
     let Access { floats, output, spare, .. } = frame.append_floats(prior.len())?;
     let (distances, spare) = spare.as_chunks_mut::<ROWS>().0.split_at_mut_checked(PASS)?;
     let nearest = spare.as_chunks_mut().0.get_mut(..stage.count as usize)?;

@@ -15,14 +15,16 @@ pub(super) fn check(stage: &Grove, file: &[u8], written: Shape) -> Option<Needs>
         return None;
     }
     let mut data = stage.data.extended(OVERREAD).bytes(file)?;
-    let (mut total, mut outputs) = (0, 1);
+    let mut total = 0;
+    let mut outputs = 1;
     for group in stage.groups.read(file)? {
         let group = group.get();
         if group == Group::NEXT_OUTPUT {
             outputs += 1;
             continue;
         }
-        let (count, splits) = (usize::from(group.trees), usize::from(group.splits));
+        let count = usize::from(group.trees);
+        let splits = usize::from(group.splits);
         if !((1..=Group::MAX_TREES).contains(&count)
             && (1..=Group::MAX_SPLITS).contains(&splits)
             && (splits + 1) * stage.leaf_bytes as usize <= Group::MAX_LEAF_BYTES)
@@ -74,12 +76,13 @@ pub(super) fn run<I: Isa, const ROWS: usize>(
     let mut groups = stage.groups.read(file)?.iter().map(|group| group.get());
     let outputs = 1 + groups.clone().filter(|&group| group == Group::NEXT_OUTPUT).count();
     let Access { bytes, output, .. } = frame.append_floats(outputs)?;
-    let (bins, columns) =
-        (bytes.get(stage.input.start as usize..)?.as_flattened(), stage.input.len as usize);
+    let bins = bytes.get(stage.input.start as usize..)?.as_flattened();
+    let columns = stage.input.len as usize;
     // Each output's place holds its sum until that is scaled.
     let sums: &mut [[u32; ROWS]] = bytemuck::try_cast_slice_mut(output).ok()?;
     sums.fill([0; ROWS]);
-    let (mut data, mut output) = (stage.data.extended(OVERREAD).bytes(file)?, 0);
+    let mut data = stage.data.extended(OVERREAD).bytes(file)?;
+    let mut output = 0;
     let mut next = || loop {
         match groups.next()? {
             Group::NEXT_OUTPUT => output += 1,

@@ -47,7 +47,8 @@ fn check(layer: &Layer, file: &[u8], rows: usize) -> Option<usize> {
 /// Calls a kernel with the layer's [`Matrix`], whatever its weights' type.
 macro_rules! with_matrix {
     ($layer:expr, $file:expr, $matrix:ident => $kernel:expr) => {{
-        let (bytes, width) = ($layer.weights.bytes($file)?, $layer.bias.len());
+        let bytes = $layer.weights.bytes($file)?;
+        let width = $layer.bias.len();
         if !$layer.scale.is_empty() {
             let $matrix = Matrix::<i8> { weights: bytemuck::try_cast_slice(bytes).ok()?, width };
             $kernel

@@ -8,8 +8,10 @@ use crate::workspace::{Access, Frame, Shape};
 use scorelet_formats::soft_trees::{Gates, MAX_DEPTH, SoftTrees};
 
 pub(super) fn check_gates(stage: &Gates, file: &[u8], written: Shape) -> Option<Needs> {
-    let (inputs, gates) = (count(stage.input, written.floats)?, finite(stage.bias, file)?);
-    let (counts, sources) = (stage.counts.read(file)?, stage.sources.read(file)?);
+    let inputs = count(stage.input, written.floats)?;
+    let gates = finite(stage.bias, file)?;
+    let counts = stage.counts.read(file)?;
+    let sources = stage.sources.read(file)?;
     let terms = counts.iter().try_fold(0usize, |sum, count| sum.checked_add(count.get().into()))?;
     let valid = gates > 0
         && counts.len() == gates
@@ -63,7 +65,8 @@ fn sums<I: Isa, const ROWS: usize, const VECTORS: usize>(
     inputs: &[[f32; ROWS]],
     output: &mut [[f32; ROWS]],
 ) -> Option<()> {
-    let (mut sources, mut weights) = (stage.sources.read(file)?, stage.weights.read(file)?);
+    let mut sources = stage.sources.read(file)?;
+    let mut weights = stage.weights.read(file)?;
     let gates = stage.counts.read(file)?.iter().zip(stage.bias.read(file)?);
     for (output, (count, bias)) in output.iter_mut().zip(gates) {
         let own = ..usize::from(count.get());

@@ -17,7 +17,8 @@ pub(super) fn run<I: Isa, const ROWS: usize>(
     let unless_overflow = |value, logit: f32| if logit.is_finite() { value } else { f32::NAN };
     if let ([logit], [first, second]) = (logits, &mut *output) {
         for lane in 0..ROWS {
-            (first[lane], second[lane]) = (-logit[lane], logit[lane]);
+            first[lane] = -logit[lane];
+            second[lane] = logit[lane];
         }
         map(isa, Sigmoid, output.as_flattened_mut());
         for output in output {

@@ -60,10 +60,9 @@ pub(super) fn run<I: Isa, const ROWS: usize>(
     frame: &mut Frame<ROWS>,
 ) -> Option<()> {
     let Access { bytes, output, spare, .. } = frame.append_floats(stage.bias.len())?;
-    let (bins, outputs) = (
-        Bins { all: bytes.get(stage.input.start as usize..)?, columns: stage.input.len as usize },
-        output.len(),
-    );
+    let bins =
+        Bins { all: bytes.get(stage.input.start as usize..)?, columns: stage.input.len as usize };
+    let outputs = output.len();
     // Row by row, so that a leaf's values add as one vector.
     let sums: &mut [u32] = bytemuck::try_cast_slice_mut(spare.get_mut(..outputs * ROWS)?).ok()?;
     sums.fill(0);
@@ -88,8 +87,9 @@ fn add_leaves<I: Isa, N: Node, const ROWS: usize>(
     bins: Bins<ROWS>,
     sums: &mut [u32],
 ) -> Option<()> {
-    let (forest, values, outputs) =
-        (forest::<N>(stage, file)?, stage.values.read(file)?, stage.bias.len());
+    let forest = forest::<N>(stage, file)?;
+    let values = stage.values.read(file)?;
+    let outputs = stage.bias.len();
     // A microcontroller has the flash for only one walk, which the other branch is.
     if outputs == 1 && I::LANES > 1 {
         let mut totals = [0u32; ROWS];

@@ -17,8 +17,8 @@ pub(super) struct Index<'a> {
 impl<'a> Index<'a> {
     #[inline(always)]
     pub fn read(index: text::Index, file: &'a [u8]) -> Option<Self> {
-        let (keys, starts) =
-            (index.keys.extended(WINDOW).bytes(file)?, index.starts.bytes(file)?.as_chunks().0);
+        let keys = index.keys.extended(WINDOW).bytes(file)?;
+        let starts = index.starts.bytes(file)?.as_chunks().0;
         Some(Self { keys, starts, len: index.keys.len() })
     }
 
@@ -65,7 +65,8 @@ pub(crate) fn check(file: &[u8]) -> Result<usize, OpenError> {
 }
 
 fn check_bag(bag: &TermBag, classes: usize, file: &[u8]) -> Option<usize> {
-    let (words, terms) = (Index::read(bag.words, file)?.len, Index::read(bag.terms, file)?.len);
+    let words = Index::read(bag.words, file)?.len;
+    let terms = Index::read(bag.terms, file)?.len;
     let finite = |array: Array<f32>| {
         array
             .read(file)
@@ -109,19 +110,23 @@ impl Kernel for Sum<'_> {
 
     #[inline(always)]
     fn run<I: Isa>(self, isa: I) -> Option<u32> {
-        let (layer, file, width) = (self.bag.layer, self.file, self.outputs.len());
-        let (weights, matrix) =
-            (self.bag.weights.bytes(file)?, layer.weights.extended(WINDOW).bytes(file)?);
-        let (mut terms, mut squares) = (0, 0.0);
+        let layer = self.bag.layer;
+        let file = self.file;
+        let width = self.outputs.len();
+        let weights = self.bag.weights.bytes(file)?;
+        let matrix = layer.weights.extended(WINDOW).bytes(file)?;
+        let mut terms = 0;
+        let mut squares = 0.0;
         for (part, outputs) in self.outputs.chunks_mut(WINDOW).enumerate() {
             let mut sums = [0.0; WINDOW];
-            (terms, squares) = (0, 0.0);
+            terms = 0;
+            squares = 0.0;
             for (first, counts) in (0..).step_by(32).zip(self.counts.as_chunks().0) {
                 let mut counts = u64::from_le_bytes(*counts);
                 while counts != 0 {
                     let shift = counts.trailing_zeros() & !1;
-                    let (term, count) =
-                        (first + shift as usize / 2, (counts >> shift & 3) as usize);
+                    let term = first + shift as usize / 2;
+                    let count = (counts >> shift & 3) as usize;
                     counts &= !(3 << shift);
                     let Some(&weight) = weights.get(term) else { break };
                     let value = f32::from(weight) * FREQUENCY_FACTORS.get(count.wrapping_sub(1))?;
@@ -130,7 +135,8 @@ impl Kernel for Sum<'_> {
                     sums.iter_mut()
                         .zip(row)
                         .for_each(|(sum, &weight)| *sum += value * f32::from(weight as i8));
-                    (terms, squares) = (terms + u32::from(weight > 0), squares + value * value);
+                    terms = terms + u32::from(weight > 0);
+                    squares = squares + value * value;
                 }
             }
             outputs.iter_mut().zip(sums).for_each(|(output, sum)| *output = sum);

@@ -53,13 +53,16 @@ struct Counter<'a> {
 impl Counter<'_> {
     #[inline(always)]
     fn flush<I: Isa>(&mut self, isa: I) {
-        let (stems, terms) =
-            (self.queue.get(..core::mem::take(&mut self.queued)).unwrap_or_default(), self.terms);
-        let (mut found, mut previous, mut known) = ([[0u16; 2]; QUEUE], self.place.previous, 0);
+        let stems = self.queue.get(..core::mem::take(&mut self.queued)).unwrap_or_default();
+        let terms = self.terms;
+        let mut found = [[0u16; 2]; QUEUE];
+        let mut previous = self.place.previous;
+        let mut known = 0;
         for (found, &stem) in found.iter_mut().zip(stems) {
             let word = terms.find(isa, stem);
             *found = [word as u16, terms.find(isa, pair_term(previous, stem)) as u16];
-            (previous, known) = (stem, known + u64::from(word < terms.len));
+            previous = stem;
+            known = known + u64::from(word < terms.len);
         }
         for found in found.iter().take(stems.len()) {
             found.iter().for_each(|&term| bag::count(self.counts, term.into()));
@@ -133,7 +136,8 @@ impl<'a> Model<'a> {
     /// For a model of documents: the name of its text column, its stop words, and then each class's
     /// keywords. Words have a comma between them.
     pub fn text_names(&self) -> impl Iterator<Item = &'a str> + use<'a> {
-        let (names, file) = (self.term_bag().map(|bag| bag.names), self.body());
+        let names = self.term_bag().map(|bag| bag.names);
+        let file = self.body();
         (0..).map_while(move |index| names?.get(file, index))
     }
 
@@ -156,9 +160,11 @@ impl<'a> Model<'a> {
 
 impl Document<'_, '_> {
     fn read(&mut self, chunk: &[u8]) -> Option<()> {
-        let (bag, file) = (self.model.term_bag()?, self.model.body());
-        let (words, stems, terms) =
-            (Index::read(bag.words, file)?, bag.stems.read(file)?, Index::read(bag.terms, file)?);
+        let bag = self.model.term_bag()?;
+        let file = self.model.body();
+        let words = Index::read(bag.words, file)?;
+        let stems = bag.stems.read(file)?;
+        let terms = Index::read(bag.terms, file)?;
         let counter = Counter {
             words,
             stems,
@@ -175,7 +181,8 @@ impl Document<'_, '_> {
     fn feed_part(&mut self, in_title: bool, chunk: &[u8]) {
         if self.place.in_title != in_title && !chunk.is_empty() {
             self.read(b" ");
-            (self.place.in_title, self.place.previous) = (in_title, 0);
+            self.place.in_title = in_title;
+            self.place.previous = 0;
         }
         self.read(chunk);
     }
@@ -213,7 +220,8 @@ impl Document<'_, '_> {
 
     pub(crate) fn finish_with(mut self, take: &mut dyn FnMut(&[f32])) -> Result<Known, ScoreError> {
         self.read(b" ");
-        let (model, short) = (self.model, ScoreError::Workspace);
+        let model = self.model;
+        let short = ScoreError::Workspace;
         let bag = model.term_bag().ok_or(ScoreError::WrongKind)?;
         let (counts, rest) =
             self.workspace.split_at_mut_checked(count_bytes(bag.weights.len())).ok_or(short)?;

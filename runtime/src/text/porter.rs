@@ -54,8 +54,8 @@ impl Word<'_> {
     fn end_with(&mut self, stem: usize, ending: &[u8]) {
         for ((place, byte), &letter) in self.bytes.iter_mut().enumerate().skip(stem).zip(ending) {
             let bit = 1u64.unbounded_shl(place as u32);
-            (*byte, self.vowels) =
-                (letter, if is_vowel(letter) { self.vowels | bit } else { self.vowels & !bit });
+            *byte = letter;
+            self.vowels = if is_vowel(letter) { self.vowels | bit } else { self.vowels & !bit };
         }
         self.len = stem + ending.len();
     }
@@ -165,10 +165,12 @@ pub fn stem(word: &mut [u8]) -> usize {
         return word.len();
     }
     // A y is a vowel after a consonant.
-    let (mut vowels, mut after_consonant) = (0, false);
+    let mut vowels = 0;
+    let mut after_consonant = false;
     for (place, &letter) in word.iter().enumerate().take(64) {
         let vowel = is_vowel(letter) | (letter == b'y') & after_consonant;
-        (vowels, after_consonant) = (vowels | u64::from(vowel) << place, !vowel);
+        vowels = vowels | u64::from(vowel) << place;
+        after_consonant = !vowel;
     }
     let mut word = Word { len: word.len(), bytes: word, vowels };
     word.plurals_and_participles();

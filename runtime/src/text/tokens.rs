@@ -133,7 +133,9 @@ impl Tokenizer {
                 },
             );
         }
-        (self.word, self.len, self.pending) = ([0; _], 0, 0);
+        self.word = [0; _];
+        self.len = 0;
+        self.pending = 0;
     }
 
     /// Takes the words that end within the next 64 bytes, up to any that is not plain ASCII or is
@@ -165,9 +167,11 @@ impl Tokenizer {
         lower.store_slice(&mut text[..64]);
         let letters = ((bytes | 0x20) - b'a').simd_lt(26).to_bitmask() | digits.to_bitmask();
         let plain = bytes.simd_ge(0x80).to_bitmask().trailing_zeros() as usize;
-        let (mut starts, mut ends) = (letters & !(letters << 1), !letters & letters << 1);
+        let mut starts = letters & !(letters << 1);
+        let mut ends = !letters & letters << 1;
         while starts != 0 {
-            let (start, end) = (starts.trailing_zeros() as usize, ends.trailing_zeros() as usize);
+            let start = starts.trailing_zeros() as usize;
+            let end = ends.trailing_zeros() as usize;
             let Some(block) = text.get(start..).and_then(<[u8]>::first_chunk::<16>) else { break };
             let Some(word) = block.get(..end - start).filter(|_| end < plain) else {
                 return start.min(plain);
@@ -180,7 +184,8 @@ impl Tokenizer {
                 )),
                 word,
             );
-            (starts, ends) = (starts & (starts - 1), ends & (ends - 1));
+            starts = starts & (starts - 1);
+            ends = ends & (ends - 1);
         }
         plain
     }
