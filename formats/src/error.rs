@@ -34,8 +34,8 @@ pub enum OpenError {
     WrongSignature,
     /// The signature holds, but its serial number, given here, is too low.
     Outdated(u32),
-    /// So many of the model's parts share the same bytes that a copy for each would be too large.
-    /// The runtime copies nothing and never gives this. Tools that take a model apart do.
+    /// So many of the model's parts share the same bytes that checking or copying them for each part
+    /// would take work out of all proportion to the file's length.
     Repetitive,
 }
 
@@ -67,9 +67,7 @@ impl fmt::Display for OpenError {
             Self::Unsigned => f.write_str("the model is not signed"),
             Self::WrongSignature => f.write_str("the model's signature is not from a trusted key"),
             Self::Outdated(serial) => write!(f, "the model's serial number, {serial}, is too low"),
-            Self::Repetitive => {
-                f.write_str("the model uses the same bytes too many times over to be taken apart")
-            }
+            Self::Repetitive => f.write_str("the model uses the same bytes too many times over"),
         }
     }
 }

@@ -8,7 +8,7 @@ use scorelet_formats::{Directory, Unaligned};
 /// A bin's share is taken as at least this, so that an empty one leaves the index finite.
 const LEAST_SHARE: f32 = 1e-4;
 
-/// The bins of one field or of the score. The last bin is for gaps.
+/// The bins of one field or of the score. The last bin is for missing values.
 #[derive(Clone, Copy)]
 pub struct Histogram<'a> {
     /// The upper ends of a number's bins, or the categories that have a bin of their own.

@@ -46,7 +46,7 @@ impl fmt::Display for ScoreError {
 
 impl core::error::Error for ScoreError {}
 
-/// The text given for a number field is neither a number nor a gap.
+/// The text given for a number field is neither a number nor a missing value.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub struct NotANumber;
 

@@ -1,24 +1,28 @@
 //! A model's inputs: their names, and the `f32` that stands for a cell's text.
 
 use crate::NotANumber;
+use crate::meter::MeteredFile;
 use core::cmp::Ordering;
 use scorelet_formats::decisions::Usual;
-use scorelet_formats::{self as formats, Alias, List, Unaligned};
+use scorelet_formats::{
+    self as formats, Alias, Categories, CategoryField, Directory, List, Unaligned,
+};
 
 /// How a missing number is written, in any letter case. In a category field these are values.
-const GAPS: [&str; 12] =
+const MISSING: [&str; 12] =
     ["", "na", "n/a", "#n/a", "n.a.", "<na>", "nan", "null", "none", "?", "-", "."];
 
-/// Reads a number as every part of Scorelet does: to `f64`, then rounded once. A gap is NaN.
+/// Reads a number as every part of Scorelet does: to `f64`, then rounded once.
+/// A missing value is NaN.
 ///
 /// # Errors
-/// If the text is neither a number nor one of the spellings of a gap.
+/// If the text is neither a number nor one of the spellings of a missing value.
 #[inline]
 pub fn parse_number(text: &str) -> Result<f32, NotANumber> {
     let text = text.trim_ascii();
     match text.parse::<f64>() {
         Ok(number) => Ok(number as f32),
-        Err(_) if GAPS.iter().any(|gap| gap.eq_ignore_ascii_case(text)) => Ok(f32::NAN),
+        Err(_) if MISSING.iter().any(|missing| missing.eq_ignore_ascii_case(text)) => Ok(f32::NAN),
         Err(_) => Err(NotANumber),
     }
 }
@@ -27,7 +31,7 @@ pub fn parse_number(text: &str) -> Result<f32, NotANumber> {
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
 #[non_exhaustive]
 pub struct Notes {
-    /// A gap where training saw too few to learn from. It is scored as the typical value.
+    /// A missing value where training saw too few to learn from. It is scored as the typical value.
     pub unexpected_gap: bool,
     /// A category that the model does not hold. It is scored as "other".
     pub unknown_category: bool,
@@ -62,16 +66,6 @@ impl<'a> Field<'a> {
         Some(Self { file, index, record: fields.get(file, index)?, usual: usual.get(index) })
     }
 
-    /// Checks that the categories decode and are in the order that searching needs.
-    pub(crate) fn check(&self) -> Option<()> {
-        let Some(categories) = self.record.categories else { return Some(()) };
-        ascends(categories.names.len(), |index| self.category(index))?;
-        ascends(categories.aliases.len(), |index| {
-            let alias: Alias = categories.aliases.get(self.file, index)?;
-            ((alias.index as usize) < categories.names.len()).then_some(alias.spelling)
-        })
-    }
-
     /// The column's name.
     pub fn name(&self) -> &'a str {
         self.record.name
@@ -82,7 +76,7 @@ impl<'a> Field<'a> {
         self.index
     }
 
-    /// Whether training saw enough gaps in this field to learn from them.
+    /// Whether training saw enough missing values in this field to learn from them.
     pub fn expects_gaps(&self) -> bool {
         self.record.expects_gaps
     }
@@ -105,11 +99,11 @@ impl<'a> Field<'a> {
     }
 
     /// The row's value for a category, whatever its letter case and surrounding spaces, or `None`
-    /// if this is a number field. Empty text is a gap.
+    /// if this is a number field. Empty text is a missing value.
     ///
     /// Unlike [`parse`](Self::parse), this links no number parser.
     pub fn parse_category(&self, text: &str) -> Option<f32> {
-        let formats::Categories { names, aliases } = self.record.categories?;
+        let Categories { names, aliases } = self.record.categories?;
         let text = text.trim_ascii();
         if text.is_empty() {
             return Some(f32::NAN);
@@ -125,7 +119,7 @@ impl<'a> Field<'a> {
     /// The row's value for a cell's text.
     ///
     /// # Errors
-    /// If this is a number field and the text is neither a number nor a gap.
+    /// If this is a number field and the text is neither a number nor a missing value.
     #[inline]
     pub fn parse(&self, text: &str) -> Result<f32, NotANumber> {
         self.parse_category(text).map_or_else(|| parse_number(text), Ok)
@@ -146,7 +140,8 @@ impl<'a> Field<'a> {
     }
 }
 
-/// Maps anything but a gap or the index of one of `count` categories to the index of "other".
+/// Maps anything but a missing value or the index of one of `count` categories to the index
+/// of "other".
 #[inline(always)]
 pub(crate) fn known_or_other(value: f32, count: u16) -> f32 {
     // Adding 2^23 rounds to a whole number, and vectorises on every level.
@@ -156,16 +151,67 @@ pub(crate) fn known_or_other(value: f32, count: u16) -> f32 {
     if known | value.is_nan() { value } else { other }
 }
 
+/// Orders two texts by their ASCII-lower-cased bytes.
 fn compare(left: &str, right: &str) -> Ordering {
-    left.bytes()
-        .map(|byte| byte.to_ascii_lowercase())
-        .cmp(right.bytes().map(|byte| byte.to_ascii_lowercase()))
+    for (left, right) in left.bytes().zip(right.bytes()) {
+        let order = left.to_ascii_lowercase().cmp(&right.to_ascii_lowercase());
+        if order.is_ne() {
+            return order;
+        }
+    }
+    left.len().cmp(&right.len())
 }
 
-fn ascends<'a>(len: usize, entry: impl Fn(usize) -> Option<&'a str>) -> Option<()> {
-    (0..len).try_fold("", |previous, index| {
-        entry(index).filter(|next| compare(previous, next).is_lt())
-    })?;
+/// Checks that every field decodes, and that the directory lists exactly those with categories.
+///
+/// Neighbours that share a record, or share their categories, are checked once.
+pub(crate) fn check_fields(file: &MeteredFile, directory: &Directory) -> Option<()> {
+    let mut listed = directory.category_fields.read(file.unmetered())?.iter();
+    let mut last_offset = None;
+    let mut categories = None;
+    // These are the bytes of two lists. Zeros stand for empty ones, which need no check.
+    let mut last_checked = 0;
+    for index in 0..directory.fields.len() {
+        let offset = directory.fields.0.read(file.unmetered())?.get(index)?;
+        if last_offset != Some(offset.get()) {
+            let record: formats::Field = directory.fields.get(file.unmetered(), index)?;
+            file.count_string(record.name)?;
+            categories = record.categories;
+            last_offset = Some(offset.get());
+        }
+        let Some(Categories { names, aliases }) = categories else { continue };
+        let expected =
+            CategoryField { field: index.try_into().ok()?, count: names.len().try_into().ok()? };
+        listed.next().filter(|found| found.get() == expected)?;
+        let lists: u128 = bytemuck::cast([names, aliases]);
+        if lists != last_checked {
+            check_categories(file, names, aliases)?;
+            last_checked = lists;
+        }
+    }
+    (listed.len() == 0).then_some(())
+}
+
+/// Checks that a field's categories decode and are in the order that searching needs.
+fn check_categories(file: &MeteredFile, names: List, aliases: List) -> Option<()> {
+    check_ascending(file, names.len(), &|index| names.get(file.unmetered(), index))?;
+    check_ascending(file, aliases.len(), &|index| {
+        let alias: Alias = aliases.get(file.unmetered(), index)?;
+        ((alias.index as usize) < names.len()).then_some(alias.spelling)
+    })
+}
+
+fn check_ascending<'a>(
+    file: &MeteredFile,
+    len: usize,
+    entry: &dyn Fn(usize) -> Option<&'a str>,
+) -> Option<()> {
+    let mut previous = "";
+    for index in 0..len {
+        let next = entry(index).filter(|next| compare(previous, next).is_lt())?;
+        file.count_string(next)?;
+        previous = next;
+    }
     Some(())
 }
 

@@ -27,6 +27,7 @@ mod error;
 mod field;
 #[allow(unsafe_code)]
 mod kernels;
+mod meter;
 mod model;
 mod pipeline;
 mod reasons;

@@ -1,11 +1,12 @@
 //! An opened model, and scoring with it.
 
+use crate::meter::MeteredFile;
 use crate::{Field, Level, OpenError, Pipeline, ScoreError, self_test};
-use scorelet_formats::{About, Directory, List, Stage, Stages, envelope};
+use scorelet_formats::{About, Directory, List, envelope};
 
 /// A checked view of a model file. It is small, `Copy`, and serves any number of threads.
 ///
-/// A row holds one `f32` per field: the number, a category's index, or NaN for a gap.
+/// A row holds one `f32` per field: the number, a category's index, or NaN for a missing value.
 #[derive(Clone, Copy)]
 pub struct Model<'a> {
     pub(crate) pipeline: Pipeline<'a>,
@@ -14,6 +15,7 @@ pub struct Model<'a> {
 
 impl<'a> Model<'a> {
     /// Checks all of `file` and borrows it. A signature is allowed but not verified.
+    /// The time that this takes is at most in proportion to the length of `file`.
     ///
     /// # Errors
     /// If the bytes are not a whole, valid model that this build can score.
@@ -22,25 +24,23 @@ impl<'a> Model<'a> {
     }
 
     pub(crate) fn open_body(body: &'a [u8]) -> Result<Self, OpenError> {
-        Self::check(Pipeline::open(body)?).ok_or(OpenError::Malformed)
+        let file = MeteredFile::new(body);
+        Self::check(Pipeline::check(&file)?, &file).ok_or_else(|| file.refusal())
     }
 
-    fn check(pipeline: Pipeline<'a>) -> Option<Self> {
-        let file = pipeline.file;
+    fn check(pipeline: Pipeline<'a>, metered: &MeteredFile) -> Option<Self> {
+        let file = pipeline.file();
         let directory = &Directory::read(file)?;
         let model = Self { pipeline, classes: directory.classes };
-        let Stage::Softmax(logits) = Stages(directory.stages.bytes(file)?).last()?.ok()? else {
-            return None;
-        };
         let about: About = directory.about.get(file, 0)?;
-        let valid = model.class_count() == logits.len.max(2) as usize
-            && (0..model.class_count()).all(|class| model.class(class).is_some())
+        let valid = pipeline.probabilities > 0
+            && model.class_count() == pipeline.probabilities
             && about.positive.is_none_or(|class| (class as usize) < model.class_count())
             && directory.importance.read(file)?.len() == model.field_count()
             && directory.workspace_bytes as usize == model.workspace_bytes()
-            && (0..directory.origin.len())
-                .all(|line| directory.origin.get::<&str>(file, line).is_some())
             && self_test::cases(&model).is_some();
+        metered.check_strings(directory.classes)?;
+        metered.check_strings(directory.origin)?;
         model.check_policy(directory)?;
         model.check_profile(directory)?;
         valid.then_some(model)
@@ -81,7 +81,7 @@ impl<'a> Model<'a> {
 
     /// The label of one class.
     pub fn class(&self, index: usize) -> Option<&'a str> {
-        self.classes.get(self.pipeline.file, index)
+        self.classes.get(self.body(), index)
     }
 
     /// The labels, in the order of the probabilities.
@@ -126,7 +126,7 @@ impl<'a> Model<'a> {
 
     /// The file without its signature.
     pub fn body(&self) -> &'a [u8] {
-        self.pipeline.file
+        self.pipeline.file()
     }
 
     /// The smallest workspace, at any address. It is the same on every target.
@@ -190,6 +190,11 @@ impl<'a> Model<'a> {
             let outputs = probabilities
                 .get_mut(block.rows.start * classes..block.rows.end * classes)
                 .unwrap_or_default();
+            // The general loop below takes longer to set up than a single row takes to copy.
+            if block.lanes == 1 {
+                outputs.iter_mut().zip(found).for_each(|(output, found)| *output = *found);
+                return;
+            }
             let mut at = 0;
             for output in outputs {
                 *output = found.get(at).copied().unwrap_or(f32::NAN);

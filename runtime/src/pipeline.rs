@@ -1,13 +1,14 @@
 //! Checks a file's fields and stages, and runs rows through them.
 
-use crate::field::{Field, known_or_other};
+use crate::field::{Field, check_fields, known_or_other};
 use crate::kernels::transpose::transpose;
-use crate::kernels::{Isa, Kernel, Level};
+use crate::kernels::{CheckedStages, Isa, Kernel, Level};
+use crate::meter::MeteredFile;
 use crate::text::bag;
 use crate::workspace::{BLOCK, Frame, Shape};
 use crate::{OpenError, ScoreError, stages};
 use scorelet_formats::decisions::Usual;
-use scorelet_formats::{CategoryField, Directory, List, Stages, Unaligned};
+use scorelet_formats::{CategoryField, Directory, List, Stage, Unaligned};
 
 /// A part-filled block costs as much as a full one, which is about this many single rows.
 const WORTH_A_BLOCK: usize = 20;
@@ -17,7 +18,6 @@ const WORTH_A_BLOCK: usize = 20;
 /// The trainer gets its encoded inputs from this, so that the encoding exists once.
 #[derive(Clone, Copy)]
 pub struct Pipeline<'a> {
-    pub(crate) file: &'a [u8],
     fields: List,
     pub(crate) usual: &'a [Unaligned<Usual>],
     /// How many floats the stages start from.
@@ -25,7 +25,9 @@ pub struct Pipeline<'a> {
     /// The workspace that a document takes before the stages'.
     text_bytes: usize,
     pub(crate) category_fields: &'a [Unaligned<CategoryField>],
-    stages: &'a [u8],
+    stages: CheckedStages<'a>,
+    /// How many probabilities the last stage gives, or 0 if it is not a softmax.
+    pub(crate) probabilities: usize,
     shape: Shape,
     pub(crate) level: Level,
 }
@@ -50,54 +52,51 @@ impl<'a> Pipeline<'a> {
     /// # Errors
     /// If they break a rule of the format, or need a feature that this build lacks.
     pub fn open(file: &'a [u8]) -> Result<Self, OpenError> {
-        let mut pipeline = Self::check_fields(file).ok_or(OpenError::Malformed)?;
-        pipeline.text_bytes = bag::check(file)?;
-        let mut written = pipeline.shape;
-        for stage in Stages(pipeline.stages) {
-            let needs = stages::check(&stage?, file, written)?;
-            written = written.plus(needs.output).ok_or(OpenError::Malformed)?;
-            let peak =
-                written.plus(Shape::floats(needs.spare_floats)).ok_or(OpenError::Malformed)?;
-            pipeline.shape =
-                Shape { floats: pipeline.shape.floats.max(peak.floats), bytes: peak.bytes };
-        }
-        Ok(pipeline)
+        Self::check(&MeteredFile::new(file))
     }
 
-    fn check_fields(file: &'a [u8]) -> Option<Self> {
-        let directory = Directory::read(file)?;
+    pub(crate) fn check(file: &MeteredFile<'a>) -> Result<Self, OpenError> {
+        let malformed = OpenError::Malformed;
+        let bytes = file.unmetered();
+        let directory = Directory::read(bytes).ok_or(malformed)?;
+        check_fields(file, &directory).ok_or_else(|| file.refusal())?;
+        let inputs = input_count(bytes, &directory).ok_or(malformed)?;
+        let category_fields = directory.category_fields.read(bytes).ok_or(malformed)?;
+        let usual = directory.profile.usual.read(bytes).ok_or(malformed)?;
+        let records = directory.stages.bytes(bytes).ok_or(malformed)?;
+        let mut written = Shape::default().plus(Shape::floats(inputs)).ok_or(malformed)?;
+        let text_bytes = bag::check(file)?;
+
+        // The workspace must hold what the stages write, and at each stage its spare floats too.
+        let mut shape = written;
+        let mut probabilities = 0;
+        let stages = CheckedStages::new(bytes, records, |stage| {
+            let needs = stages::check(stage, file, written)?;
+            written = written.plus(needs.output).ok_or(malformed)?;
+            let peak = written.plus(Shape::floats(needs.spare_floats)).ok_or(malformed)?;
+            shape = Shape { floats: shape.floats.max(peak.floats), bytes: peak.bytes };
+            let is_softmax = matches!(stage.record(), Stage::Softmax(_));
+            probabilities = if is_softmax { needs.output.floats } else { 0 };
+            Ok(())
+        })?;
         let fields = directory.fields;
-        let category_fields = directory.category_fields.read(file)?;
-        let mut listed = category_fields.iter();
-        for index in 0..fields.len() {
-            let field = Field::read(file, fields, &[], index)?;
-            if let Some(count) = field.category_count() {
-                let expected =
-                    CategoryField { field: index.try_into().ok()?, count: count.try_into().ok()? };
-                listed.next().filter(|found| found.get() == expected)?;
-            }
-            field.check()?;
-        }
-        let inputs = match directory.text.read(file)? {
-            [] => fields.len(),
-            [bag] if fields.is_empty() => bag.get().layer.bias.len(),
-            _ => return None,
-        };
-        let shape = Shape::default().plus(Shape::floats(inputs))?;
-        let stages = directory.stages.bytes(file)?;
-        let usual = directory.profile.usual.read(file)?;
-        let pipeline = Self {
-            file,
+        let level = Level::best();
+        Ok(Self {
             fields,
             usual,
             inputs,
-            text_bytes: 0,
+            text_bytes,
             category_fields,
             stages,
+            probabilities,
             shape,
-            level: Level::best(),
-        };
-        (listed.len() == 0 && inputs > 0).then_some(pipeline)
+            level,
+        })
+    }
+
+    #[inline(always)]
+    pub(crate) fn file(&self) -> &'a [u8] {
+        self.stages.file()
     }
 
     /// The length of a row.
@@ -107,7 +106,7 @@ impl<'a> Pipeline<'a> {
 
     /// One field.
     pub fn field(&self, index: usize) -> Option<Field<'a>> {
-        Field::read(self.file, self.fields, self.usual, index)
+        Field::read(self.file(), self.fields, self.usual, index)
     }
 
     /// The smallest workspace. It is the same on every target.
@@ -154,6 +153,16 @@ impl<'a> Pipeline<'a> {
         let batch = Batch { pipeline: self, rows, count, workspace, visit };
         self.level.run(batch).ok_or(ScoreError::Workspace)
     }
+}
+
+/// How many floats the stages start from: the fields, or else the outputs of the term bag.
+fn input_count(file: &[u8], directory: &Directory) -> Option<usize> {
+    let count = match directory.text.read(file)? {
+        [] => directory.fields.len(),
+        [bag] if directory.fields.is_empty() => bag.get().layer.bias.len(),
+        _ => return None,
+    };
+    (count > 0).then_some(count)
 }
 
 /// Where a batch's rows come from.
@@ -233,9 +242,10 @@ impl<R: Rows> Batch<'_, R> {
                 *value = known_or_other(*value, count);
             }
         }
-        for stage in Stages(pipeline.stages) {
-            stages::run(isa, &stage.ok()?, pipeline.file, &mut frame)?;
-        }
+        pipeline.stages.try_for_each(
+            #[inline(always)]
+            |stage| stages::run(isa, stage, &mut frame),
+        )?;
         let (floats, bytes) = frame.written()?;
         (self.visit)(Block { rows, lanes: ROWS, floats, bytes });
         Some(())

@@ -1,65 +1,112 @@
 //! Turns floats into bytes: the thresholds below a number, or a category's entry in a table.
 
-use super::Isa;
 use super::shuffle::look_up;
+use super::{Checked, Isa};
 use fearless_simd::{f32x16, i32x16, prelude::*, u8x64};
 use scorelet_formats::Unaligned;
-use scorelet_formats::trees::{Column, OVERREAD};
+use scorelet_formats::trees::{Bins, Column, OVERREAD};
 
 /// Vector code compares a value with this many thresholds at once.
 const WINDOW: usize = 16;
 /// One row's searches of full columns are put off until this many wait.
 const WAITING: usize = 32;
 
-/// A bins stage that opening has checked: every source is a written float, the columns' lengths
-/// add up to those of the arrays, no table is empty, and `thresholds` runs on for a window more.
-/// `tables` runs on to the end of the file.
-pub(crate) struct Columns<'a> {
-    pub columns: &'a [Unaligned<Column>],
-    pub thresholds: &'a [Unaligned<f32>],
-    pub tables: &'a [u8],
-}
-
-/// A column without its byte for a gap. Neighbours that share this index their tables alike.
+/// Checks what the kernel relies on: the columns' lengths add up to those of the arrays, and no table
+/// is empty. It also checks that thresholds ascend. Returns one more than the highest source.
 #[inline(always)]
-fn reading(column: Column) -> u64 {
-    bytemuck::cast(Column { gap: 0, ..column })
+pub(super) fn validate(stage: &Bins, file: &[u8]) -> Option<usize> {
+    let Columns { columns, mut thresholds, mut tables } = Columns::read(stage, file)?;
+    tables = tables.get(..stage.tables.len())?;
+    let mut binned_floats = 0;
+    for column in columns {
+        let Column { source, len, kind, .. } = column.get();
+        binned_floats = binned_floats.max(source.checked_add(1)? as usize);
+        match (kind, usize::from(len)) {
+            (Column::CATEGORY, len @ 1..) => _ = tables.split_off(..len)?,
+            (Column::NUMBER | Column::NONZERO, len @ ..=Column::MAX_THRESHOLDS) => {
+                // Starting from NaN lets the first be anything but NaN, even minus infinity.
+                thresholds.split_off(..len)?.iter().try_fold(f32::NAN, |last, next| {
+                    Some(next.get()).filter(|&next| !(next <= last || next.is_nan()))
+                })?;
+            }
+            _ => return None,
+        }
+    }
+    (thresholds.len() == WINDOW && tables.is_empty()).then_some(binned_floats)
 }
 
-#[inline(always)]
-fn entry(value: f32, len: usize) -> usize {
-    (value as u32 as usize).min(len - 1)
-}
-
-impl<'a> Columns<'a> {
-    /// Writes each column's byte.
+impl Checked<'_, Bins> {
+    /// Writes each column's byte, or gives `None` if there are too few `floats`.
     #[inline(always)]
     pub fn bin<I: Isa, const ROWS: usize>(
         self,
         isa: I,
         floats: &[[f32; ROWS]],
         output: &mut [[u8; ROWS]],
-    ) {
-        match isa.simd() {
-            Some(simd) if ROWS > 1 => self.block(simd, floats, output),
-            _ => self.row(isa, floats.as_flattened(), output.as_flattened_mut()),
+    ) -> Option<()> {
+        const { assert!(ROWS > 0) };
+        if floats.len() < self.binned_floats() {
+            return None;
         }
+        let columns = Columns::read(self.record(), self.file())?;
+        match isa.simd() {
+            Some(simd) if ROWS > 1 => columns.block(simd, floats, output),
+            _ => columns.row(isa, floats.as_flattened(), output.as_flattened_mut()),
+        }
+        Some(())
+    }
+}
+
+/// The arrays of a bins stage. Running it takes each column's part from their fronts.
+struct Columns<'a> {
+    columns: &'a [Unaligned<Column>],
+    /// These run on for a window past the last column's.
+    thresholds: &'a [Unaligned<f32>],
+    /// These run on to the end of the file.
+    tables: &'a [u8],
+}
+
+/// A column without its byte for a missing value. Columns that agree in this index
+/// their tables alike.
+#[inline(always)]
+fn reading(column: Column) -> u64 {
+    bytemuck::cast(Column { gap: 0, ..column })
+}
+
+/// The place of a category in a table of `len` entries, which must not be 0.
+#[inline(always)]
+fn entry(value: f32, len: usize) -> usize {
+    (value as u32 as usize).min(len - 1)
+}
+
+impl<'a> Columns<'a> {
+    #[inline(always)]
+    fn read(stage: &Bins, file: &'a [u8]) -> Option<Self> {
+        Some(Self {
+            columns: stage.columns.read(file)?,
+            thresholds: stage.thresholds.extended(WINDOW).read(file)?,
+            tables: file.get(stage.tables.offset()..)?,
+        })
     }
 
     /// Takes the thresholds of the next column, which is of numbers.
     #[inline(always)]
     fn take_thresholds(&mut self, column: Column) -> Thresholds<'a> {
-        let own = Thresholds { all: self.thresholds, len: column.len.into() };
-        // SAFETY: the column's thresholds are among those that are left.
-        self.thresholds = unsafe { self.thresholds.get_unchecked(own.len..) };
-        own
+        let len = usize::from(column.len);
+        // SAFETY: `validate` found this column's thresholds among those that are left, and a window
+        // more after them.
+        unsafe {
+            let all = self.thresholds.get_unchecked(..len + WINDOW);
+            self.thresholds = self.thresholds.get_unchecked(len..);
+            Thresholds { all, len }
+        }
     }
 
     /// Takes the table of the next column, which is of categories, and all that follows it.
     #[inline(always)]
     fn take_table(&mut self, column: Column) -> &'a [u8] {
         let table = self.tables;
-        // SAFETY: the column's table is among those that are left.
+        // SAFETY: `validate` found this column's table among those that are left.
         self.tables = unsafe { table.get_unchecked(column.len.into()..) };
         table
     }
@@ -70,7 +117,7 @@ impl<'a> Columns<'a> {
         let mut at = 0;
         let Some(output) = output.get_mut(..columns.len()) else { return };
         while let Some(column) = columns.split_off_first().map(|column| column.get()) {
-            // SAFETY: the source is a written float.
+            // SAFETY: `bin` compared the floats with the highest source that `validate` found.
             let value = unsafe { *floats.get_unchecked(column.source as usize) };
             let is_plain = column.kind == Column::NUMBER;
             let byte =
@@ -88,7 +135,7 @@ impl<'a> Columns<'a> {
                     continue;
                 } else {
                     let bin = match column.kind {
-                        // SAFETY: the table is not empty.
+                        // SAFETY: `validate` refuses an empty table.
                         Column::CATEGORY => unsafe {
                             *self.take_table(column).get_unchecked(entry(value, column.len.into()))
                         },
@@ -166,10 +213,10 @@ impl<'a> Columns<'a> {
         floats: &[[f32; ROWS]],
         output: &mut [[u8; ROWS]],
     ) {
-        // What the last category column read, each row's entry, and which rows have a gap.
+        // Neighbouring columns often read one category alike, so the last one's entries are kept.
         let mut read = 0;
         let mut entries = [0; ROWS];
-        let mut gaps = [0; ROWS];
+        let mut missing = [0; ROWS];
         for (column, output) in self.columns.iter().zip(output) {
             let column = column.get();
             let values = &floats[column.source as usize];
@@ -181,13 +228,13 @@ impl<'a> Columns<'a> {
                     read = reading(column);
                     for lane in 0..ROWS {
                         entries[lane] = entry(values[lane], len) as u8;
-                        gaps[lane] = values[lane].is_nan().into();
+                        missing[lane] = values[lane].is_nan().into();
                     }
                 }
                 let bins =
                     look_up(simd, self.take_table(column), len, u8x64::from_slice(simd, &entries));
-                let is_gap = u8x64::from_slice(simd, &gaps).simd_gt(0);
-                is_gap.select(u8x64::splat(simd, column.gap), bins).store_slice(output);
+                let is_missing = u8x64::from_slice(simd, &missing).simd_gt(0);
+                is_missing.select(u8x64::splat(simd, column.gap), bins).store_slice(output);
                 continue;
             } else {
                 let table = self.take_table(column);

@@ -1,5 +1,6 @@
 //! The few operations on floats that kernels are written over, for a vector or for one `f32`.
 
+use super::sealed::Sealed;
 use core::ops::{Add, Div, Mul, Sub};
 use fearless_simd::{Fallback, prelude::*};
 use scorelet_formats::Unaligned;
@@ -42,7 +43,7 @@ impl Weight for i8 {
 }
 
 /// An instruction set. Holding one proves that the processor has it.
-pub(crate) trait Isa: Copy {
+pub(crate) trait Isa: Copy + Sealed {
     const LANES: usize;
     type Floats: Copy
         + Add<Output = Self::Floats>
@@ -78,6 +79,8 @@ pub(crate) trait Isa: Copy {
 
 #[derive(Clone, Copy)]
 pub(crate) struct Scalar;
+
+impl Sealed for Scalar {}
 
 impl Isa for Scalar {
     const LANES: usize = 1;
@@ -133,6 +136,8 @@ impl Isa for Scalar {
 #[derive(Clone, Copy)]
 #[allow(dead_code, reason = "a microcontroller has only the scalar level")]
 pub(crate) struct Vector<S>(pub S);
+
+impl<S> Sealed for Vector<S> {}
 
 impl<S: Simd> Isa for Vector<S> {
     const LANES: usize = S::f32s::LEN;
@@ -202,8 +207,8 @@ impl<S: Simd> Isa for Vector<S> {
     }
 }
 
-/// `value`, hidden from the optimiser at no cost. It keeps a loop of scattered loads scalar, which
-/// is faster than what the vectoriser makes of it.
+/// `value`, hidden from the optimiser at no cost. It keeps a loop as it is written, where that is
+/// faster than what the optimiser makes of it.
 #[inline(always)]
 pub(crate) fn opaque(value: usize) -> usize {
     #[cfg(any(target_arch = "x86_64", target_arch = "aarch64"))]

@@ -1,5 +1,8 @@
 //! Sums of weighted rows: the work of the dense and lookup stages.
+//!
+//! Each kernel compares the lengths of what it is given, so it relies on nothing that opening checks.
 
+use super::sealed::Sealed;
 use super::{Isa, Scalar, Weight};
 use core::mem::MaybeUninit;
 use scorelet_formats::Unaligned;
@@ -69,7 +72,7 @@ fn zeros<I: Isa, const N: usize>(isa: I) -> [I::Floats; N] {
 }
 
 /// Which rows of a matrix one applicant adds, and how much of each.
-pub(crate) trait Terms: Copy {
+pub(crate) trait Terms: Copy + Sealed {
     /// Writes the first outputs by a faster way than [`sum`](Self::sum), and returns how many.
     fn shortcut<W: Weight>(self, _: Matrix<W>, _: &mut [f32]) -> usize {
         0
@@ -86,6 +89,8 @@ pub(crate) trait Terms: Copy {
 /// Every row, times its input.
 #[derive(Clone, Copy)]
 pub(crate) struct Inputs<'a>(pub &'a [f32]);
+
+impl Sealed for Inputs<'_> {}
 
 impl Terms for Inputs<'_> {
     #[cfg(all(target_arch = "arm", target_abi = "eabihf"))]
@@ -183,6 +188,8 @@ impl<const ROWS: usize> Positions<'_, ROWS> {
         Some(())
     }
 }
+
+impl<const ROWS: usize> Sealed for Positions<'_, ROWS> {}
 
 impl<const ROWS: usize> Terms for Positions<'_, ROWS> {
     /// A microcontroller has too few registers for tiles to pay for locating each field again.
@@ -346,8 +353,8 @@ pub(crate) fn narrow_lookup<W: Weight, const ROWS: usize>(
     output.fill([0.0; ROWS]);
     let mut rest = matrix.weights;
     for (positions, rows) in positions.iter().zip(rows) {
-        let weights;
-        (weights, rest) = rest.split_at_checked(usize::from(rows.get().max(2)) * matrix.width)?;
+        let weights =
+            rest.split_off(..usize::from(rows.get().max(2)).checked_mul(matrix.width)?)?;
         let mut lowers = [0u32; ROWS];
         let mut shares = [0.0; ROWS];
         for lane in 0..ROWS {

@@ -92,8 +92,8 @@ impl<const ROWS: usize> Forest<'_, ROWS> {
             let mut node = pair;
             while node % 2 == 1 {
                 value = join!(*waiting.get(height)?, value, height + 1, node / 2);
-                height = height + 1;
-                node = node / 2;
+                height += 1;
+                node /= 2;
             }
             *waiting.get_mut(height)? = value;
         }

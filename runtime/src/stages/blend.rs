@@ -1,12 +1,13 @@
 //! A weighted sum of earlier outputs.
 
 use super::{Needs, count, finite};
+use crate::meter::MeteredFile;
 use crate::workspace::{Access, Frame, Shape};
 use scorelet_formats::{Blend, Range, Term};
 
-pub(super) fn check(stage: &Blend, file: &[u8], written: Shape) -> Option<Needs> {
+pub(super) fn check(stage: &Blend, file: &MeteredFile, written: Shape) -> Option<Needs> {
     let width = finite(stage.bias, file).filter(|&width| width > 0)?;
-    for term in stage.terms.read(file)? {
+    for term in file.read(stage.terms)? {
         let Term { start, weight } = term.get();
         count(Range { start, len: width as u32 }, written.floats).filter(|_| weight.is_finite())?;
     }

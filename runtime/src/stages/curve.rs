@@ -5,11 +5,12 @@
 
 use super::{Needs, count, finite};
 use crate::kernels::{Isa, Scalar};
+use crate::meter::MeteredFile;
 use crate::workspace::{Access, Frame, Shape};
 use scorelet_formats::Unaligned;
 use scorelet_formats::dense::Curve;
 
-pub(super) fn check(stage: &Curve, file: &[u8], written: Shape) -> Option<Needs> {
+pub(super) fn check(stage: &Curve, file: &MeteredFile, written: Shape) -> Option<Needs> {
     let width = count(stage.input, written.floats)?;
     let entries = finite(stage.table, file)?;
     (entries > 0 && entries.is_multiple_of(2 * width)).then(|| Needs::floats(width))
@@ -77,7 +78,7 @@ fn curve<I: Isa, const SHARED: bool>(
             }
         };
     }
-    let gap = entry!(0);
+    let if_missing = entry!(0);
     let mut start = entry!(width);
     let mut y = isa.splat(0.0);
     let mut at = 2 * width;
@@ -87,7 +88,7 @@ fn curve<I: Isa, const SHARED: bool>(
         let passed = isa.if_less(x, end, x, end);
         y = y + (isa.if_less(start, passed, passed, start) - start) * slope;
         start = end;
-        at = at + 2 * width;
+        at += 2 * width;
     }
-    Some(isa.if_nan(x, gap, y))
+    Some(isa.if_nan(x, if_missing, y))
 }

@@ -4,6 +4,7 @@ use super::{Needs, count, finite, finite_bytes};
 use crate::kernels::distances::{Groups, keep_nearest, squared_distances};
 use crate::kernels::math::{Exp, map};
 use crate::kernels::{Isa, Scalar};
+use crate::meter::MeteredFile;
 use crate::workspace::{Access, Frame, Shape};
 use scorelet_formats::Unaligned;
 use scorelet_formats::distances::{GROUP, MAX_NEIGHBOURS, Neighbours, Points, Radial};
@@ -14,28 +15,32 @@ const PASS: usize = 4 * GROUP;
 const MAX_POINTS: usize = 1 << 24;
 
 /// The number of points, if they are finite and make whole groups.
-fn check_points(points: &Points, file: &[u8], written: Shape) -> Option<usize> {
+fn check_points(points: &Points, file: &MeteredFile, written: Shape) -> Option<usize> {
     let inputs = count(points.input, written.floats)?;
     let found = points.count()?;
     let coordinates = if points.scale == 0.0 {
         finite_bytes(points.coordinates, file)?
     } else {
-        points.coordinates.bytes(file).filter(|_| points.scale.is_finite())?.len()
+        file.read(points.coordinates).filter(|_| points.scale.is_finite())?.len()
     };
     let whole = coordinates == found * inputs && found.is_multiple_of(GROUP);
     (whole && (1..=MAX_POINTS).contains(&found)).then_some(found)
 }
 
-pub(super) fn check_radial(stage: &Radial, file: &[u8], written: Shape) -> Option<Needs> {
+pub(super) fn check_radial(stage: &Radial, file: &MeteredFile, written: Shape) -> Option<Needs> {
     check_points(&stage.points, file, written)
         .filter(|_| stage.gamma.is_finite())
         .map(Needs::floats)
 }
 
-pub(super) fn check_neighbours(stage: &Neighbours, file: &[u8], written: Shape) -> Option<Needs> {
+pub(super) fn check_neighbours(
+    stage: &Neighbours,
+    file: &MeteredFile,
+    written: Shape,
+) -> Option<Needs> {
     let points = check_points(&stage.points, file, written)?;
     let classes = finite(stage.prior, file)?;
-    let votes = stage.votes.read(file)?.len();
+    let votes = file.read(stage.votes)?.len();
     let neighbours = stage.count as usize;
     let voters = votes.checked_div(classes)?;
     let valid = voters * classes == votes

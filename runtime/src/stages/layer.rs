@@ -4,15 +4,20 @@ use super::{Needs, count, finite, finite_bytes};
 use crate::kernels::layer::{Inputs, Matrix, Positions, block_sums, narrow_lookup, row_sums};
 use crate::kernels::math::Activate;
 use crate::kernels::{Isa, Kernel, Weight};
+use crate::meter::MeteredFile;
 use crate::workspace::{Access, BLOCK, Frame, Shape};
 use scorelet_formats::dense::{Convolution, Dense, Layer, Lookup};
 use scorelet_formats::{Range, Unaligned};
 
-pub(super) fn check_dense(stage: &Dense, file: &[u8], written: Shape) -> Option<Needs> {
+pub(super) fn check_dense(stage: &Dense, file: &MeteredFile, written: Shape) -> Option<Needs> {
     check(&stage.layer, file, count(stage.input, written.floats)?).map(Needs::floats)
 }
 
-pub(super) fn check_convolution(stage: &Convolution, file: &[u8], written: Shape) -> Option<Needs> {
+pub(super) fn check_convolution(
+    stage: &Convolution,
+    file: &MeteredFile,
+    written: Shape,
+) -> Option<Needs> {
     let width = check_dense(&stage.first, file, written)?.output.floats;
     let start = stage
         .windows
@@ -23,22 +28,22 @@ pub(super) fn check_convolution(stage: &Convolution, file: &[u8], written: Shape
     width.checked_mul(stage.windows as usize).map(Needs::floats)
 }
 
-pub(super) fn check_lookup(stage: &Lookup, file: &[u8], written: Shape) -> Option<Needs> {
+pub(super) fn check_lookup(stage: &Lookup, file: &MeteredFile, written: Shape) -> Option<Needs> {
     count(stage.input, written.floats).filter(|&inputs| inputs == stage.rows.len())?;
     let add = |total: usize, rows: &Unaligned<u16>| {
         total.checked_add(rows.get().into()).filter(|_| rows.get() >= 2)
     };
-    let width = check(&stage.layer, file, stage.rows.read(file)?.iter().try_fold(0, add)?)?;
+    let width = check(&stage.layer, file, file.read(stage.rows)?.iter().try_fold(0, add)?)?;
     Some(Needs { spare_floats: width.div_ceil(BLOCK), ..Needs::floats(width) })
 }
 
 /// The number of outputs, if the layer has `rows` rows of finite weights.
-fn check(layer: &Layer, file: &[u8], rows: usize) -> Option<usize> {
+fn check(layer: &Layer, file: &MeteredFile, rows: usize) -> Option<usize> {
     layer.activation()?;
     let width = finite(layer.bias, file).filter(|&width| width > 0)?;
     let weights = match finite(layer.scale, file)? {
         0 => finite_bytes(layer.weights, file)?,
-        scales if scales == width => layer.weights.bytes(file)?.len(),
+        scales if scales == width => file.read(layer.weights)?.len(),
         _ => return None,
     };
     (rows.checked_mul(width)? == weights).then_some(width)

@@ -13,7 +13,8 @@ mod spread;
 mod trees;
 
 use crate::OpenError;
-use crate::kernels::Isa;
+use crate::kernels::{Checked, Isa};
+use crate::meter::MeteredFile;
 use crate::workspace::{Frame, Shape};
 use scorelet_formats::{Array, Directory, Range, Stage, Stages};
 
@@ -60,11 +61,16 @@ fn first_missing(file: &[u8]) -> Option<OpenError> {
 }
 
 /// Checks a stage against the file and against what earlier stages have `written`.
-pub(crate) fn check(stage: &Stage, file: &[u8], written: Shape) -> Result<Needs, OpenError> {
+pub(crate) fn check(
+    checked: Checked<Stage>,
+    file: &MeteredFile,
+    written: Shape,
+) -> Result<Needs, OpenError> {
+    let stage = checked.record();
     missing(stage).map_or(Ok(()), Err)?;
     match stage {
         Stage::Spread(_) if !HAS_SPREAD => {
-            return Err(first_missing(file).unwrap_or(OpenError::Malformed));
+            return Err(first_missing(file.unmetered()).unwrap_or(OpenError::Malformed));
         }
         Stage::Softmax(input) => {
             count(*input, written.floats).map(|logits| Needs::floats(logits.max(2)))
@@ -74,8 +80,8 @@ pub(crate) fn check(stage: &Stage, file: &[u8], written: Shape) -> Result<Needs,
         Stage::Curve(stage) => curve::check(stage, file, written),
         Stage::Lookup(stage) => layer::check_lookup(stage, file, written),
         Stage::Dense(stage) => layer::check_dense(stage, file, written),
-        Stage::Bins(stage) => bins::check(stage, file, written),
-        Stage::Grove(stage) => grove::check(stage, file, written),
+        Stage::Bins(_) => checked.bins().and_then(|stage| bins::check(stage, file, written)),
+        Stage::Grove(_) => checked.grove().and_then(|stage| grove::check(stage, file, written)),
         Stage::Trees(stage) => trees::check(stage, file, written),
         Stage::Spread(stage) => spread::check(stage, file, written),
         Stage::Convolution(stage) => layer::check_convolution(stage, file, written),
@@ -84,45 +90,59 @@ pub(crate) fn check(stage: &Stage, file: &[u8], written: Shape) -> Result<Needs,
         Stage::Radial(stage) => distances::check_radial(stage, file, written),
         Stage::Neighbours(stage) => distances::check_neighbours(stage, file, written),
     }
-    .ok_or(OpenError::Malformed)
+    .ok_or_else(|| file.refusal())
 }
 
-/// Runs a stage that [`check`] has passed. The kernels rely on that, so nothing else may reach
-/// here; `None` is then impossible, and stands in for what would be a panic.
+/// Runs a stage. If [`check`] has passed it, this cannot give `None`, which stands in for a panic.
 #[inline(always)]
 pub(crate) fn run<I: Isa, const ROWS: usize>(
     isa: I,
-    stage: &Stage,
-    file: &[u8],
+    checked: Checked<Stage>,
     frame: &mut Frame<ROWS>,
 ) -> Option<()> {
+    let file = checked.file();
     macro_rules! enter {
-        ($run:path, $stage:expr) => {
+        ($run:path, $($argument:expr),*) => {
             isa.enter(
                 #[inline(always)]
-                || $run(isa, $stage, file, frame),
+                || $run(isa, $($argument),*, frame),
             )
         };
     }
-    match stage {
+    match checked.record() {
         Stage::Softmax(input) => softmax::run(isa, *input, frame),
         Stage::Logit(input) => logit::run(*input, frame),
         Stage::Blend(stage) => blend::run(stage, file, frame),
-        Stage::Curve(stage) => enter!(curve::run, stage),
-        Stage::Lookup(stage) if cfg!(feature = "dense") => enter!(layer::run_lookup, stage),
+        Stage::Curve(stage) => enter!(curve::run, stage, file),
+        Stage::Lookup(stage) if cfg!(feature = "dense") => enter!(layer::run_lookup, stage, file),
         Stage::Dense(stage) if cfg!(feature = "dense") => layer::run_dense(isa, stage, file, frame),
-        Stage::Bins(stage) if cfg!(feature = "trees") => enter!(bins::run, stage),
-        Stage::Grove(stage) if cfg!(feature = "trees") => enter!(grove::run, stage),
-        Stage::Trees(stage) if cfg!(feature = "trees") => enter!(trees::run, stage),
-        Stage::Spread(stage) if HAS_SPREAD => enter!(spread::run, stage),
+        Stage::Bins(_) => {
+            let stage = checked.bins()?;
+            enter!(bins::run, stage)
+        }
+        Stage::Grove(_) => {
+            let stage = checked.grove()?;
+            enter!(grove::run, stage)
+        }
+        Stage::Trees(_) => {
+            let stage = checked.trees()?;
+            enter!(trees::run, stage)
+        }
+        Stage::Spread(stage) if HAS_SPREAD => enter!(spread::run, stage, file),
         Stage::Convolution(stage) if cfg!(feature = "convolution") => {
             layer::run_convolution(isa, stage, file, frame)
         }
-        Stage::Gates(stage) if cfg!(feature = "soft-trees") => enter!(soft_trees::run_gates, stage),
-        Stage::SoftTrees(stage) if cfg!(feature = "soft-trees") => enter!(soft_trees::run, stage),
-        Stage::Radial(stage) if cfg!(feature = "distances") => enter!(distances::run_radial, stage),
+        Stage::Gates(stage) if cfg!(feature = "soft-trees") => {
+            enter!(soft_trees::run_gates, stage, file)
+        }
+        Stage::SoftTrees(stage) if cfg!(feature = "soft-trees") => {
+            enter!(soft_trees::run, stage, file)
+        }
+        Stage::Radial(stage) if cfg!(feature = "distances") => {
+            enter!(distances::run_radial, stage, file)
+        }
         Stage::Neighbours(stage) if cfg!(feature = "distances") => {
-            enter!(distances::run_neighbours, stage)
+            enter!(distances::run_neighbours, stage, file)
         }
         _ => None,
     }
@@ -135,16 +155,15 @@ fn count(range: Range, written: usize) -> Option<usize> {
 }
 
 /// The length of `array`, if it lies in the file and every element is finite.
-fn finite(array: Array<f32>, file: &[u8]) -> Option<usize> {
-    array
-        .read(file)?
+fn finite(array: Array<f32>, file: &MeteredFile) -> Option<usize> {
+    file.read(array)?
         .iter()
         .fold(true, |all, value| all & value.get().is_finite())
         .then_some(array.len())
 }
 
-/// The same for floats that are stored as bytes.
-fn finite_bytes(array: Array<u8>, file: &[u8]) -> Option<usize> {
+/// The number of floats that `array` holds as bytes, if they lie in the file and are finite.
+fn finite_bytes(array: Array<u8>, file: &MeteredFile) -> Option<usize> {
     let floats = Array::new(array.offset() as u32, array.len() as u32 / 4);
     finite(floats, file).filter(|_| array.len().is_multiple_of(4))
 }

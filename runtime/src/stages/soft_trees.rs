@@ -4,14 +4,15 @@ use super::{Needs, count, finite};
 use crate::kernels::math::{Entmoid, Function, map};
 use crate::kernels::soft_trees::{Forest, fold};
 use crate::kernels::{Isa, Scalar};
+use crate::meter::MeteredFile;
 use crate::workspace::{Access, Frame, Shape};
 use scorelet_formats::soft_trees::{Gates, MAX_DEPTH, SoftTrees};
 
-pub(super) fn check_gates(stage: &Gates, file: &[u8], written: Shape) -> Option<Needs> {
+pub(super) fn check_gates(stage: &Gates, file: &MeteredFile, written: Shape) -> Option<Needs> {
     let inputs = count(stage.input, written.floats)?;
     let gates = finite(stage.bias, file)?;
-    let counts = stage.counts.read(file)?;
-    let sources = stage.sources.read(file)?;
+    let counts = file.read(stage.counts)?;
+    let sources = file.read(stage.sources)?;
     let terms = counts.iter().try_fold(0usize, |sum, count| sum.checked_add(count.get().into()))?;
     let valid = gates > 0
         && counts.len() == gates
@@ -21,7 +22,7 @@ pub(super) fn check_gates(stage: &Gates, file: &[u8], written: Shape) -> Option<
     valid.then(|| Needs::floats(gates))
 }
 
-pub(super) fn check(stage: &SoftTrees, file: &[u8], written: Shape) -> Option<Needs> {
+pub(super) fn check(stage: &SoftTrees, file: &MeteredFile, written: Shape) -> Option<Needs> {
     let depth = Some(usize::from(stage.depth)).filter(|depth| (1..=MAX_DEPTH).contains(depth))?;
     let trees = stage.trees();
     let gates = match stage.oblivious {

@@ -2,11 +2,12 @@
 
 use super::{Needs, count, finite};
 use crate::kernels::Isa;
+use crate::meter::MeteredFile;
 use crate::workspace::{Access, Frame, Shape};
 use scorelet_formats::dense::{Basis, Spread};
 
-pub(super) fn check(stage: &Spread, file: &[u8], written: Shape) -> Option<Needs> {
-    let bases = stage.bases.read(file)?;
+pub(super) fn check(stage: &Spread, file: &MeteredFile, written: Shape) -> Option<Needs> {
+    let bases = file.read(stage.bases)?;
     count(stage.input, written.floats).filter(|&inputs| inputs == bases.len())?;
     let outputs = bases.iter().try_fold(0usize, |total, basis| {
         let Basis { outputs, indicators, special } = basis.get();

@@ -2,6 +2,7 @@
 
 use crate::kernels::math::{Activate, Exp, Function, ln};
 use crate::kernels::{Isa, Kernel, Scalar};
+use crate::meter::MeteredFile;
 use fearless_simd::{prelude::*, u8x32, u32x8};
 use scorelet_formats::text::{self, FREQUENCY_FACTORS, MAX_TERMS, TermBag, WINDOW};
 use scorelet_formats::{Array, Directory, OpenError};
@@ -53,18 +54,20 @@ pub(super) fn count_bytes(terms: usize) -> usize {
 }
 
 /// Checks the term bag of a model that has one, and returns the workspace that it takes.
-pub(crate) fn check(file: &[u8]) -> Result<usize, OpenError> {
+pub(crate) fn check(metered: &MeteredFile) -> Result<usize, OpenError> {
+    let file = metered.unmetered();
     let directory = Directory::read(file).ok_or(OpenError::Malformed)?;
     match directory.text.read(file).and_then(<[_]>::first) {
         None => Ok(0),
         Some(_) if !cfg!(feature = "text") => Err(OpenError::NeedsText),
         Some(bag) => {
-            check_bag(&bag.get(), directory.classes.len(), file).ok_or(OpenError::Malformed)
+            check_bag(&bag.get(), directory.classes.len(), metered).ok_or_else(|| metered.refusal())
         }
     }
 }
 
-fn check_bag(bag: &TermBag, classes: usize, file: &[u8]) -> Option<usize> {
+fn check_bag(bag: &TermBag, classes: usize, metered: &MeteredFile) -> Option<usize> {
+    let file = metered.unmetered();
     let words = Index::read(bag.words, file)?.len;
     let terms = Index::read(bag.terms, file)?.len;
     let finite = |array: Array<f32>| {
@@ -83,7 +86,7 @@ fn check_bag(bag: &TermBag, classes: usize, file: &[u8]) -> Option<usize> {
         && bag.documents.read(file)?.len() == classes
         && bag.shares.bytes(file)?.len() == terms.checked_mul(classes)?.div_ceil(2)
         && bag.names.len() == classes + 2
-        && (0..bag.names.len()).all(|name| bag.names.get::<&str>(file, name).is_some());
+        && metered.check_strings(bag.names).is_some();
     // The outputs follow the counts, at a multiple of 4.
     valid.then_some(count_bytes(terms) + 4 * width + 3)
 }
@@ -135,8 +138,8 @@ impl Kernel for Sum<'_> {
                     sums.iter_mut()
                         .zip(row)
                         .for_each(|(sum, &weight)| *sum += value * f32::from(weight as i8));
-                    terms = terms + u32::from(weight > 0);
-                    squares = squares + value * value;
+                    terms += u32::from(weight > 0);
+                    squares += value * value;
                 }
             }
             outputs.iter_mut().zip(sums).for_each(|(output, sum)| *output = sum);

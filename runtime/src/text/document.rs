@@ -62,7 +62,7 @@ impl Counter<'_> {
             let word = terms.find(isa, stem);
             *found = [word as u16, terms.find(isa, pair_term(previous, stem)) as u16];
             previous = stem;
-            known = known + u64::from(word < terms.len);
+            known += u64::from(word < terms.len);
         }
         for found in found.iter().take(stems.len()) {
             found.iter().for_each(|&term| bag::count(self.counts, term.into()));

@@ -169,7 +169,7 @@ pub fn stem(word: &mut [u8]) -> usize {
     let mut after_consonant = false;
     for (place, &letter) in word.iter().enumerate().take(64) {
         let vowel = is_vowel(letter) | (letter == b'y') & after_consonant;
-        vowels = vowels | u64::from(vowel) << place;
+        vowels |= u64::from(vowel) << place;
         after_consonant = !vowel;
     }
     let mut word = Word { len: word.len(), bytes: word, vowels };

@@ -1,8 +1,8 @@
 //! Sums the leaves of a group of small trees: by walking them, 64 trees to a vector, or 64 rows to
 //! a vector.
 
-use super::opaque;
-use super::shuffle::look_up;
+use crate::kernels::opaque;
+use crate::kernels::shuffle::look_up;
 use fearless_simd::{prelude::*, u8x64, u16x32};
 use scorelet_formats::trees::{Group, OVERREAD};
 
@@ -11,9 +11,12 @@ const COUNTING: [u16; 32] = [
     26, 27, 28, 29, 30, 31,
 ];
 
-/// One group of a grove that opening has checked against the bytes that it reads.
+/// One group of a grove.
+///
+/// The kernels may run only on a group that [`validate`](super::validate) has passed, and on bins that
+/// hold all of its stage's columns. Only the parent module can reach them.
 #[derive(Clone, Copy)]
-pub(crate) struct Trees<'a> {
+pub(super) struct Trees<'a> {
     /// The splits, the leaves, and `OVERREAD` bytes more.
     data: &'a [u8],
     group: Group,
@@ -24,8 +27,9 @@ impl<'a> Trees<'a> {
     /// Takes one group from the front of `data`.
     #[inline(always)]
     pub fn take(data: &mut &'a [u8], group: Group, leaf_bytes: usize) -> Option<Self> {
-        let length = group.split_bytes() + group.leaves() * leaf_bytes;
-        let trees = Self { data: data.get(..length + OVERREAD)?, group, leaf_bytes };
+        let unbounded = Self { data, group, leaf_bytes };
+        let length = unbounded.leaves(unbounded.count());
+        let trees = Self { data: data.get(..length + OVERREAD)?, ..unbounded };
         *data = data.get(length..)?;
         Some(trees)
     }
@@ -59,7 +63,8 @@ impl<'a> Trees<'a> {
     /// Where a tree's leaves start.
     #[inline(always)]
     fn leaves(self, tree: usize) -> usize {
-        self.group.split_bytes() + tree * (usize::from(self.group.splits) + 1) * self.leaf_bytes
+        let splits = usize::from(self.group.splits);
+        self.offset(0, splits) + tree * (splits + 1) * self.leaf_bytes
     }
 
     /// Which bits of four bytes belong to the leaf that they start with.
@@ -79,7 +84,7 @@ impl<'a> Trees<'a> {
         while root < end {
             let mut leaf = 0;
             let mut split = 0;
-            // SAFETY: opening checked that `next` leads to a later split of the tree, and that every
+            // SAFETY: `validate` checked that `next` leads to a later split of the tree, and that every
             // column is one of the stage's bytes. A leaf's number is 0 or one more than a split's.
             unsafe {
                 loop {
@@ -120,14 +125,15 @@ impl<'a> Trees<'a> {
         let mut leaves = [u8x64::splat(simd, 0); N];
         let mut new_leaf = leaves[0];
         let mut common = Group::MAX_SPLITS;
-        let mut next = [core::ptr::null(); N];
+        let mut next = [core::ptr::null::<u8>(); N];
         for (trees, next) in groups.iter().zip(&mut next) {
             *next = trees.data.as_ptr();
             common = common.min(trees.group.splits.into());
         }
         macro_rules! step {
             ($group:expr, $new_leaf:expr, $columns:expr) => {{
-                let split = next[$group];
+                // Otherwise the compiler keeps a pointer to each run, and runs out of registers.
+                let split = next[$group].map_addr(opaque);
                 let count = groups[$group].count();
                 next[$group] = split.wrapping_add(4 * count);
                 // SAFETY: these are three runs of the group's next split, and `take` checked that a
@@ -248,7 +254,7 @@ impl<'a> Trees<'a> {
             new_leaf += 1;
             for (tree, leaves) in leaves.iter_mut().enumerate() {
                 let at = self.offset(first + tree, split);
-                // SAFETY: the split is in the group, and opening checked its column.
+                // SAFETY: the split is in the group, and `validate` checked its column.
                 let (column, threshold, from) = unsafe {
                     let column = bins.get_unchecked(usize::from(self.byte(at)));
                     (column, self.byte(at + self.count()), self.byte(at + 2 * self.count()))
