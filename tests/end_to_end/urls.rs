@@ -66,3 +66,21 @@ fn only_given_urls_are_fetched_and_each_within_the_limits() {
     asked.dedup();
     assert_eq!(asked, ["/endless", "/loop", "/missing", "/moved", "/page", "/silent"]);
 }
+
+#[test]
+fn an_https_url_starts_a_tls_handshake() {
+    let listener = TcpListener::bind("127.0.0.1:0").unwrap();
+    let url = format!("https://{}/page", listener.local_addr().unwrap());
+    let (sender, received) = mpsc::channel();
+    std::thread::spawn(move || {
+        let (mut stream, _) = listener.accept().unwrap();
+        let mut start = [0; 6];
+        stream.read_exact(&mut start).unwrap();
+        sender.send(start).unwrap();
+    });
+    let sandbox = Sandbox::with("m.slm", text_model("svm", 3));
+    let command = "export NO_PROXY=127.0.0.1 no_proxy=127.0.0.1; scorelet predict m.slm";
+    sandbox.fails(&format!("{command} {url}"), &[&url]);
+    // This is a handshake record of any length, whose first message is a client's hello.
+    assert!(matches!(received.try_recv(), Ok([22, 3, _, _, _, 1])));
+}
