@@ -19,9 +19,10 @@ fn main() -> anyhow::Result<()> {
         let file =
             train(&table, &Options { learner: Learner::named(name)?, ..Options::default() })?.file;
         let model = Model::open(&file)?;
-        let (rows, fields) = (read_rows(&model, &source, ROWS)?, model.field_count());
-        let (mut workspace, mut output) =
-            (vec![0; model.batch_workspace_bytes()], vec![0.0; 2 * ROWS]);
+        let rows = read_rows(&model, &source, ROWS)?;
+        let fields = model.field_count();
+        let mut workspace = vec![0; model.batch_workspace_bytes()];
+        let mut output = vec![0.0; 2 * ROWS];
         let mut group = criterion.benchmark_group(name);
         group.bench_function("open", |bencher| bencher.iter(|| Model::open(black_box(&file))));
         group.throughput(Throughput::Elements(ROWS as u64));

@@ -25,7 +25,15 @@ pub fn advice(remedy: &Remedy) -> String {
         Remedy::ReadAsNumber { column } => {
             format!("if they are amounts, pass --type {:?}", format!("{column}=number"))
         }
-        Remedy::KeepNoColumn => "leave out --keep".into(),
+        Remedy::GiveColumnType => "--type COL=number or COL=category keeps a column".into(),
+Remedy::UseFewerInputs => "leave some columns out with --ignore, or use --model boost".into(),
+Remedy::IgnoreLeak => "if it is not known at the time of the decision, --ignore it".into(),
+Remedy::ProtectColumn => "--protected COL keeps a column out and compares its groups".into(),
+Remedy::NameLearner => "name a learner with --model".into(),
+Remedy::NameTunableLearner => "--tune needs a --model other than auto, and keeps what --set gives".into(),
+Remedy::LowerRate { to } => format!("lower the learning rate, as in --set rate={to}"),
+Remedy::KeepForTables { option } => format!("--{} is for tables", option.replace('_', "-")),
+Remedy::KeepNoColumn => "leave out --keep".into(),
         Remedy::ImportWithTable => "import it again with --data TABLE".into(),
         Remedy::SeeKeywords => {
             "`scorelet inspect` lists the keywords of a model of documents".into()

@@ -70,7 +70,7 @@ pub fn metrics(metrics: &Metrics) -> Vec<String> {
     let lending = metrics
         .decisions
         .iter()
-        .map(|decisions| grids::decisions(decisions, metrics.rows))
+        .map(grids::decisions)
         .chain(metrics.groups.iter().map(grids::groups));
     [grid(grids::headline(metrics)), grid(grids::classes(metrics)), confusion]
         .into_iter()

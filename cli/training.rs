@@ -9,8 +9,8 @@ use crate::values::{column_with, pair, share, size};
 use anyhow::{Result, bail};
 use scorelet_runtime::Model;
 use scorelet_trainer::{
-    ColumnType, Dataset, Documents, GroupBy, Learner, Options, TableOptions, Trained, text_column,
-    train, train_documents,
+    ColumnType, Dataset, Documents, GroupBy, Inputs, Learner, Options, TableOptions, Trained,
+    text_column, train, train_documents,
 };
 use std::path::{Path, PathBuf};
 
@@ -45,7 +45,7 @@ pub struct Training {
     /// Leave a column out, and compare the results by its groups
     #[arg(long, value_name = "COL")]
     protected: Vec<String>,
-    /// A column that says how much each row counts in training
+    /// A column that says how much each row counts, in training and in the figures
     #[arg(long, value_name = "COL")]
     weight: Option<String>,
     /// The column that tells customers apart, whose rows stay on one side of every split [default: a repeating identifier, or else copies]
@@ -54,7 +54,7 @@ pub struct Training {
     /// Overrule a column's inferred type
     #[arg(long = "type", value_name = "COL=number|category|text", value_parser = |text: &str| column_with(text, &TYPES))]
     types: Vec<(String, Option<ColumnType>)>,
-    /// The positive one of two classes [default: the bad one, or else the rarer]
+    /// The positive one of two classes [default: the bad one, or else 1, true or yes, or else the rarer]
     #[arg(long, value_name = "LABEL", allow_hyphen_values = true)]
     positive: Option<String>,
     /// The most that the file may take, such as 64KiB [default for auto and for documents: 256KiB]
@@ -91,10 +91,8 @@ impl Training {
 
     /// What the figures were measured on.
     pub fn tested_on(&self) -> String {
-        let (name, which) = (
-            |path: &Path| path.file_name().unwrap_or_default().display().to_string(),
-            if self.split_by.is_some() { "the latest" } else { "held-out" },
-        );
+        let name = |path: &Path| path.file_name().unwrap_or_default().display().to_string();
+        let which = if self.split_by.is_some() { "the latest" } else { "held-out" };
         self.test.as_deref().map_or_else(|| format!("{which} cases of {}", name(&self.data)), name)
     }
 
@@ -145,8 +143,9 @@ impl Training {
         }) {
             print::warn("the test table is the training table, so its figures flatter the model");
         }
-        let (name, target, text) =
-            (self.data.display().to_string(), self.target.as_deref(), self.text()?);
+        let name = self.data.display().to_string();
+        let target = self.target.as_deref();
+        let text = self.text()?;
         let _bar = Bar::new(&format!("reading {name}"));
         if (from.is_some() || self.data.is_dir())
             && (self.split_by.is_some() || self.weight.is_some() || !self.protected.is_empty())
@@ -207,23 +206,20 @@ impl Training {
         }
     }
 
+    /// The documents of `--test`, which are read from the same column as the training ones.
+    pub fn test_documents(&self, documents: &Documents) -> Result<Option<Inputs>> {
+        let Some(test) = &self.test else { return Ok(None) };
+        let paths = std::slice::from_ref(test);
+        Ok(Some(self.reading.inputs(paths, self.text.as_deref(), documents.column())?))
+    }
+
     pub fn fit_documents(
         &self,
         documents: &Documents,
         options: Options,
         from: Option<&Model>,
     ) -> Result<Trained> {
-        let test = self
-            .test
-            .as_ref()
-            .map(|test| {
-                self.reading.inputs(
-                    std::slice::from_ref(test),
-                    self.text.as_deref(),
-                    documents.column(),
-                )
-            })
-            .transpose()?;
+        let test = self.test_documents(documents)?;
         with_progress(options, |options| train_documents(documents, options, test.as_ref(), from))
     }
 }
@@ -240,10 +236,8 @@ fn with_progress(
     options: Options,
     fit: impl FnOnce(&Options) -> Result<Trained, scorelet_trainer::Error>,
 ) -> Result<Trained> {
-    let (bar, _catching) = (
-        Bar::new(&format!("training {}", options.learner.name())),
-        options.tuning.map(|_| catch_interrupt()),
-    );
+    let bar = Bar::new(&format!("training {}", options.learner.name()));
+    let _catching = options.tuning.map(|_| catch_interrupt());
     Ok(fit(&Options { progress: Some(&|progress| bar.show(progress)), ..options })?)
 }
 
@@ -261,4 +255,12 @@ pub fn warnings(trained: &Trained) -> Vec<String> {
         .chain(trained.warnings.iter().map(crate::help::explain_warning))
         .chain(trained.test.iter().flat_map(print::warnings))
         .collect()
+}
+
+/// Words the remedies of a run's warnings, for JSON and the report.
+pub fn word_remedies(trained: &mut Trained) {
+    crate::help::word_remedies(&mut trained.warnings);
+    if let Some(test) = &mut trained.test {
+        crate::help::word_remedies(&mut test.warnings);
+    }
 }

@@ -14,7 +14,8 @@ fn risk(model: &Model, customer: &[(&str, &str)]) -> Option<f32> {
         let field = model.fields().find(|field| field.name() == *name)?;
         row[field.index()] = field.parse(text).ok()?;
     }
-    let (mut workspace, mut probabilities) = ([0; cards::WORKSPACE_BYTES], [0.0; 2]);
+    let mut workspace = [0; cards::WORKSPACE_BYTES];
+    let mut probabilities = [0.0; 2];
     model.score(row, &mut workspace, &mut probabilities).ok()?;
     probabilities.get(model.classes().position(|label| label == "1")?).copied()
 }

@@ -32,12 +32,14 @@ static ALLOCATOR: Counting = Counting;
 #[test]
 fn opening_and_scoring_allocate_nothing() {
     for specimen in &*sandbox::zoo::ZOO {
-        let (mut workspace, mut output, mut row) =
-            (vec![0; 1 << 20], vec![0.0; 1 << 16], vec![0.0; 1000]);
+        let mut workspace = vec![0; 1 << 20];
+        let mut output = vec![0.0; 1 << 16];
+        let mut row = vec![0.0; 1000];
         let before = ALLOCATIONS.get();
         assert!(before > 0, "the allocator is counting");
         let model = Model::open(&specimen.file).unwrap();
-        let (fields, classes) = (model.field_count(), model.class_count());
+        let fields = model.field_count();
+        let classes = model.class_count();
         for model in Level::available().map(|level| model.with_level(level)) {
             model.fields().for_each(|field| row[field.index()] = field.parse("12.5").unwrap());
             model.score(&row[..fields], &mut workspace, &mut output[..classes]).unwrap();
@@ -49,7 +51,8 @@ fn opening_and_scoring_allocate_nothing() {
                     &mut output[..specimen.rows.len() / fields * classes],
                 )
                 .unwrap();
-            let (first, probabilities) = (&specimen.rows[..fields], &output[..classes]);
+            let first = &specimen.rows[..fields];
+            let probabilities = &output[..classes];
             model.explain(first, probabilities, &mut workspace, &mut row[..fields]).unwrap();
             workspace[..model.drift_bytes()].fill(0);
             model.count_drift(first, probabilities, &mut workspace[..model.drift_bytes()]).unwrap();
@@ -61,8 +64,10 @@ fn opening_and_scoring_allocate_nothing() {
 
 #[test]
 fn classifying_a_document_allocates_nothing() {
-    let (file, text) = (sandbox::letters::text_model("mlp", 4), sandbox::letters::awkward_text());
-    let (before, mut workspace) = (ALLOCATIONS.get(), [0; 8192]);
+    let file = sandbox::letters::text_model("mlp", 4);
+    let text = sandbox::letters::awkward_text();
+    let before = ALLOCATIONS.get();
+    let mut workspace = [0; 8192];
     let mut document = Model::open(&file).unwrap().document(&mut workspace).unwrap();
     document.feed(&text);
     assert!(document.finish(&mut [0.0; 4]).unwrap().terms > 0);

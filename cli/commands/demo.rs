@@ -1,13 +1,12 @@
 //! `scorelet demo`.
 
-use super::bench::Timing;
 use super::train::{Outcome, distinct, write_report};
 use crate::files::{Output, file_name};
 use crate::print::Printer;
 use crate::training::fit_table;
 use anyhow::Result;
-use scorelet_runtime::Model;
-use scorelet_trainer::{Cutoffs, Learner, Options, Scorecard, Source, Table, TableOptions};
+
+use scorelet_trainer::{Cutoffs, Learner, Options, Scorecard, Source, Table, TableOptions, Timing};
 use std::io::Read;
 use std::path::PathBuf;
 
@@ -68,7 +67,7 @@ impl Demo {
             fit_table(Table::read(&Source::memory("the demo data", table), &columns)?, options)?;
         let outcome = Outcome::write(trained, self.output.as_deref(), "demo")?;
         write_report(report, "held-out customers of the demo data", [&outcome])?;
-        let timing = Timing::of_rows(&Model::open(&outcome.trained.file)?, &outcome.trained.rows)?;
+        let timing = Timing::of_trained(&outcome.trained)?;
         printer.result(&Demonstration { outcome: &outcome, timing: &timing }, || {
             [vec![format!("Data: {CREDIT}")], outcome.paragraphs(), vec![timing.to_string()]]
                 .concat()

@@ -106,7 +106,7 @@ impl Outcome {
     /// Gives the warnings and writes the file, which with no `output` is named after `stem`.
     pub fn write(mut trained: Trained, output: Option<&Path>, stem: &str) -> Result<Self> {
         training::warnings(&trained).iter().for_each(|warning| print::warn(warning));
-        crate::help::word_remedies(&mut trained.warnings);
+        training::word_remedies(&mut trained);
         let output = output.map_or_else(|| unused_model_name(stem, &trained.file), Path::to_owned);
         Output::new(&output, &[])?.write(&trained.file)?;
         Ok(Self { output: Some(output), description: describe(&trained.file)?, trained })
@@ -125,8 +125,17 @@ impl Outcome {
             .then(|| format!("{}{more}", names[..names.len().min(NAMES_SHOWN)].join(", ")))
     }
 
+    /// Which rows were kept together, as a sentence.
+    pub fn grouping(&self) -> String {
+        match &self.trained.grouping {
+            Some(grouping) => format!("Groups: {grouping}."),
+            None => "Groups: none, so each row stands alone.".into(),
+        }
+    }
+
     pub fn paragraphs(&self) -> Vec<String> {
-        let (trained, description) = (&self.trained, &self.description);
+        let trained = &self.trained;
+        let description = &self.description;
         let case = if description.text.is_some() { "document" } else { "row" };
         let mut facts = vec![format!(
             "Trained {} on {} {case}s in {:.1} s: {}.",
@@ -134,6 +143,7 @@ impl Outcome {
         )];
         facts.extend(self.field_names("number").map(|names| format!("Numbers: {names}")));
         facts.extend(self.field_names("category").map(|names| format!("Categories: {names}")));
+        facts.push(self.grouping());
         facts.extend(trained.tuned.as_ref().map(|tuned| format!("Tuning: {tuned}.")));
         facts.extend(trained.calibration.map(|map| format!("Calibrated by {map}.")));
         if let Some(rule) = description.scorecard.as_ref().and_then(grids::rule) {

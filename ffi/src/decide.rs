@@ -82,10 +82,8 @@ pub unsafe extern "C" fn scorelet_explain(
                 span(probabilities, probabilities_len)?,
                 span(costs, costs_len)?,
             ];
-            let (workspace, costs) = (
-                slice_apart(workspace.cast(), workspace_len, &others)?,
-                slice_apart(costs, costs_len, &others[..2])?,
-            );
+            let workspace = slice_apart(workspace.cast(), workspace_len, &others)?;
+            let costs = slice_apart(costs, costs_len, &others[..2])?;
             scorelet_model::get(model)?
                 .explain(
                     slice(row, row_len)?,
@@ -158,7 +156,8 @@ pub unsafe extern "C" fn scorelet_get_psi(
 ) -> scorelet_status {
     // SAFETY: the header's contract, and the two do not overlap.
     status(|| unsafe {
-        let (model, buffer) = (scorelet_model::get(model)?, buffer.cast::<u8>());
+        let model = scorelet_model::get(model)?;
+        let buffer = buffer.cast::<u8>();
         let psi = slice_apart(psi, psi_len, &[span(buffer, buffer_len)?])?;
         if psi_len != model.field_count() + 1 {
             return Err(SCORELET_BAD_LENGTH);

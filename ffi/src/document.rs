@@ -62,7 +62,8 @@ pub unsafe extern "C" fn scorelet_begin_document(
     // SAFETY: the header's contract, the two do not overlap, and a `Begun` fits.
     unsafe {
         put(document.cast(), || {
-            let (model, workspace) = (scorelet_model::get(model)?, workspace.cast::<u8>());
+            let model = scorelet_model::get(model)?;
+            let workspace = workspace.cast::<u8>();
             let document = model
                 .document(slice_apart(workspace, workspace_len, &[span(document, 1)?])?)
                 .map_err(of_scoring)?;
@@ -79,7 +80,8 @@ unsafe fn feed(
 ) -> scorelet_status {
     // SAFETY: the header's contract, and the text overlaps nothing that is written.
     status(|| unsafe {
-        let (read, own) = (span(text, text_len)?, span(document, 1)?);
+        let read = span(text, text_len)?;
+        let own = span(document, 1)?;
         let begun = apart(&read, &own).and_then(|()| begun(document))?;
         apart(&read, &begun.workspace)?;
         slice(text.cast(), text_len).map(|text| feed(&mut begun.document, text))

@@ -16,8 +16,9 @@ unsafe fn score(
 ) -> scorelet_status {
     status(|| {
         let workspace = workspace.cast::<u8>();
-        let (read, scratch, written) =
-            (span(rows, rows_len)?, span(workspace, workspace_len)?, span(output, output_len)?);
+        let read = span(rows, rows_len)?;
+        let scratch = span(workspace, workspace_len)?;
+        let written = span(output, output_len)?;
         // SAFETY: the header's contract.
         let model = unsafe { scorelet_model::get(model) }?;
         apart(&read, &scratch).and(apart(&read, &written)).and(apart(&scratch, &written))?;

@@ -33,7 +33,8 @@ struct Buffers([*mut [u8]; 4], [usize; 6]);
 
 impl Buffers {
     fn any<T>(&self, input: &mut Unstructured) -> Result<(*mut T, usize)> {
-        let (buffer, way) = (*input.choose(&self.0)?, input.arbitrary::<u8>()?);
+        let buffer = *input.choose(&self.0)?;
+let way = input.arbitrary::<u8>()?;
         let len = if way < 200 { *input.choose(&self.1)? } else { input.int_in_range(0..=99)? };
         let len = len.min(BUFFER_BYTES / size_of::<T>() - 1);
         let start = buffer
@@ -44,15 +45,19 @@ impl Buffers {
 }
 
 unsafe fn calls(input: &mut Unstructured, buffers: [*mut [u8]; 4], own: &mut [u8]) -> Result<()> {
-    let (mut model, mut document) =
-        (MaybeUninit::<scorelet_model>::zeroed(), MaybeUninit::<scorelet_document>::zeroed());
-    let (model, document, mut result) = (model.as_mut_ptr(), document.as_mut_ptr(), [0u64; 16]);
-    let (mut buffers, out) = (Buffers(buffers, [0; 6]), result.as_mut_ptr());
+    let mut model = MaybeUninit::<scorelet_model>::zeroed();
+let mut document = MaybeUninit::<scorelet_document>::zeroed();
+    let model = model.as_mut_ptr();
+let document = document.as_mut_ptr();
+let mut result = [0u64; 16];
+    let mut buffers = Buffers(buffers, [0; 6]);
+let out = result.as_mut_ptr();
     while !input.is_empty() {
-        let ((a, a_len), (b, b_len), (c, c_len)) =
-            (buffers.any::<f32>(input)?, buffers.any::<f32>(input)?, buffers.any::<f32>(input)?);
-        let ((bytes, bytes_len), index) =
-            (buffers.any::<u8>(input)?, usize::from(input.arbitrary::<u8>()?) % 40);
+        let (a, a_len) = buffers.any::<f32>(input)?;
+let (b, b_len) = buffers.any::<f32>(input)?;
+let (c, c_len) = buffers.any::<f32>(input)?;
+        let (bytes, bytes_len) = buffers.any::<u8>(input)?;
+let index = usize::from(input.arbitrary::<u8>()?) % 40;
         let length = input.int_in_range(0..=24)?;
         let text = input.bytes(length)?;
         let (text, text_len, work) = (text.as_ptr().cast(), text.len(), bytes.cast());

@@ -9,8 +9,9 @@ const MOST_WORKSPACE: usize = 1 << 22;
 const VALUES: [f32; 9] = [0.0, 1.0, f32::NAN, -1.0, 2.0, 1e38, 50_000.0, f32::NEG_INFINITY, 0.4];
 
 fn results(model: Model, size: usize) -> Vec<u32> {
-    let (fields, classes, mut workspace) =
-        (model.field_count(), model.class_count(), vec![0xA5; size]);
+    let fields = model.field_count();
+let classes = model.class_count();
+let mut workspace = vec![0xA5; size];
     let rows: Vec<f32> = VALUES.into_iter().cycle().step_by(2).take(21 * fields).collect();
     let mut output = vec![0.0; 21 * classes];
     let scored = match model.document(&mut workspace) {
@@ -45,9 +46,10 @@ libfuzzer_sys::fuzz_target!(|bytes: &[u8]| {
     }
     let mut row: Vec<f32> =
         model.fields().map(|field| field.parse("rent").unwrap_or(1.0)).collect();
-    let (probabilities, mut workspace) =
-        (vec![0.5; model.class_count()], vec![0; model.workspace_bytes()]);
-    let (mut costs, mut drift) = (row.clone(), vec![0; model.drift_bytes()]);
+    let probabilities = vec![0.5; model.class_count()];
+let mut workspace = vec![0; model.workspace_bytes()];
+    let mut costs = row.clone();
+let mut drift = vec![0; model.drift_bytes()];
     let _ = (model.assess(&row, &probabilities), model.origin(), model.about());
     let _ = model
         .count_drift(&row, &probabilities, &mut drift)

@@ -11,7 +11,8 @@ libfuzzer_sys::fuzz_target!(|bytes: &[u8]| {
     let Some((&[chunk, title], text)) = bytes.split_first_chunk() else { return };
     let (title, body) = text.split_at(text.len().min(title.into()));
     let classify = |level: Level, chunk: usize| {
-        let (mut workspace, mut probabilities) = ([0; 8192], vec![0.0; MODEL.class_count()]);
+        let mut workspace = [0; 8192];
+let mut probabilities = vec![0.0; MODEL.class_count()];
         let mut document = MODEL.with_level(level).document(&mut workspace).unwrap();
         title.chunks(chunk).for_each(|chunk| document.feed_title(chunk));
         body.chunks(chunk).for_each(|chunk| document.feed(chunk));

@@ -10,6 +10,8 @@
 //! let logits = graph.dense(graph.inputs(), Layer::new(vec![2.0], vec![-6.0], Activation::Identity));
 //! graph.softmax(logits);
 //! graph.classes = vec!["no".into(), "yes".into()];
+//! graph.self_test = vec![vec![1.0]];
+
 //!
 //! let file = graph.write()?;
 //! let mut probabilities = [0.0; 2];

@@ -55,11 +55,14 @@ fn assert_same_reasons_and_documents(sandbox: &Sandbox, runner: &str) {
         sandbox.ok(&format!("echo >explain; timeout 300 {runner} ./score; rm explain"));
         assert!(sandbox.read("scores.bin") == bytes(expected).repeat(2), "under {runner}");
     };
-    let (model, row) = (Model::open(&ZOO[5].file).unwrap(), &ZOO[5].rows[..23]);
-    let (scores, mut costs) = (scalar_scores(&ZOO[5].file, row), [0.0; 23]);
+    let model = Model::open(&ZOO[5].file).unwrap();
+    let row = &ZOO[5].rows[..23];
+    let scores = scalar_scores(&ZOO[5].file, row);
+    let mut costs = [0.0; 23];
     let typical = model.explain(row, &scores, &mut [0; 4096], &mut costs).unwrap();
     check(&ZOO[5].file, &bytes(row), &[&scores[..], &scores, &[typical], &costs].concat());
-    let (file, text) = (text_model("mlp", 4), awkward_text());
+    let file = text_model("mlp", 4);
+    let text = awkward_text();
     check(&file, &text, &classify(&Model::open(&file).unwrap(), &mut [0; 8192], &text, 1).0);
 }
 

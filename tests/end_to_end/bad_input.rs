@@ -172,7 +172,8 @@ fn predict_scores_the_other_rows_but_eval_stops() {
 
 #[test]
 fn a_table_past_a_limit_is_refused_in_little_memory() {
-    let (sandbox, train) = (Sandbox::new(), "scorelet train data.csv --target status --threads 1");
+    let sandbox = Sandbox::new();
+    let train = "scorelet train data.csv --target status --threads 1";
     for (text, limit) in [
         ("seq -s, 16385", "the limit is 16384"),
         ("echo 'x,status\n1,\"'; yes | head -c 20000000", "limit of 16 MiB"),

@@ -66,8 +66,8 @@ fn every_level_gives_the_scalar_bits() {
             for model in Level::available().map(|level| model.with_level(level)) {
                 // The smallest workspace scores row by row, and the larger one in blocks.
                 for size in [model.workspace_bytes(), model.batch_workspace_bytes()] {
-                    let (mut workspace, mut found) =
-                        (vec![0xA5; skip + size], vec![0.0; expected.len()]);
+                    let mut workspace = vec![0xA5; skip + size];
+                    let mut found = vec![0.0; expected.len()];
                     model
                         .score_batch(
                             &specimen.rows,
@@ -107,13 +107,14 @@ fn odd_inputs_give_finite_probabilities_that_sum_to_one() {
 fn batches_of_any_length_and_stride_agree() {
     let specimen = &ZOO[1];
     let model = Model::open(&specimen.file).unwrap();
-    let (fields, expected) = (model.field_count(), scalar_scores(&specimen.file, &specimen.rows));
+    let fields = model.field_count();
+    let expected = scalar_scores(&specimen.file, &specimen.rows);
     let spread: Vec<f32> =
         specimen.rows.chunks(fields).flat_map(|row| [row, &[f32::NAN; 3]].concat()).collect();
     let mut workspace = vec![0; model.batch_workspace_bytes()];
     for count in 0..140 {
-        let (rows, mut found) =
-            (&spread[..(count * (fields + 3)).saturating_sub(3)], vec![0.0; 2 * count]);
+        let rows = &spread[..(count * (fields + 3)).saturating_sub(3)];
+        let mut found = vec![0.0; 2 * count];
         model.score_batch(rows, fields + 3, &mut workspace, &mut found).unwrap();
         assert_eq!(bits(&found), bits(&expected[..2 * count]));
     }
@@ -122,7 +123,8 @@ fn batches_of_any_length_and_stride_agree() {
 #[test]
 fn wrong_lengths_are_errors() {
     let model = Model::open(&ZOO[0].file).unwrap();
-    let (rows, mut workspace) = (&ZOO[0].rows, vec![0; model.workspace_bytes()]);
+    let rows = &ZOO[0].rows;
+    let mut workspace = vec![0; model.workspace_bytes()];
     assert_eq!(
         model.score(&rows[..23], &mut workspace[1..], &mut [0.0; 2]),
         Err(ScoreError::Workspace)

@@ -6,7 +6,8 @@ use crate::sandbox::zoo::{fit, quick_learners};
 
 #[test]
 fn every_learner_keeps_to_a_limit_and_stays_useful() {
-    let (two, many) = (loans(1_500), sectors(1_000, 5, 1));
+    let two = loans(1_500);
+    let many = sectors(1_000, 5, 1);
     for (name, limit) in quick_learners().flat_map(|name| [(name.clone(), 2_500), (name, 9_000)]) {
         for (csv, target) in [(&two, "status"), (&many, "sector")] {
             let trained = fit(csv, target, &format!("{name} size={limit}"));
@@ -57,7 +58,8 @@ fn shrinking_says_what_was_done_and_what_it_cost() {
 fn auto_takes_a_small_model_where_one_is_enough_and_not_otherwise() {
     let labelled = |logit: fn(f64, f64) -> f64| {
         table("a,b,class", 3_000, |_, dice| {
-            let (a, b) = (dice.share() - 0.5, dice.share() - 0.5);
+            let a = dice.share() - 0.5;
+            let b = dice.share() - 0.5;
             format!("{a},{b},{}", u8::from(dice.share() < 1.0 / (1.0 + (-logit(a, b)).exp())))
         })
     };

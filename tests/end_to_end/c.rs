@@ -80,7 +80,8 @@ fn decisions_reasons_and_drift_are_those_of_the_command_line() {
 
 #[test]
 fn a_document_gives_rusts_bits_whether_char_is_signed_or_not() {
-    let (sandbox, file) = (packaged(), text_model("mlp", 4));
+    let sandbox = packaged();
+    let file = text_model("mlp", 4);
     let text = [&[b' '; 30][..], &awkward_text()].concat();
     let probabilities =
         classify(&scorelet_runtime::Model::open(&file).unwrap(), &mut [0; 8192], &text, 7).0;

@@ -18,7 +18,8 @@ fn calibration_mends_a_linear_model_and_keeps_its_order() {
             "scorelet train cards.csv --target default --holdout 0.3 --model lda {option}"
         ))
     };
-    let (with, without) = (train(""), train("--calibration none"));
+    let with = train("");
+    let without = train("--calibration none");
     assert!(
         figure(&with["test"]["calibration_error"]) < 0.025
             && figure(&without["test"]["calibration_error"]) > 0.04,
@@ -203,8 +204,8 @@ fn a_protected_column_stays_out_and_its_groups_are_compared() {
         "{LOANS} --model boost --test loans.csv --bad bad --cutoffs 0.5 --protected sex"
     ));
     assert_eq!(trained["fields"].as_array().unwrap().len(), 2);
-    let (groups, warnings) =
-        (&trained["test"]["groups"][0]["groups"], trained["warnings"].to_string());
+    let groups = &trained["test"]["groups"][0]["groups"];
+    let warnings = trained["warnings"].to_string();
     assert_eq!(
         [0, 1].map(|group| (
             groups[group]["group"].as_str().unwrap(),

@@ -62,10 +62,8 @@ fn the_bits_depend_on_neither_the_chunks_the_level_nor_the_address() {
     for file in [text_model("svm", 2), text_model("mlp", 4)] {
         let shifted = [&[0][..], &file].concat();
         let model = Model::open(&shifted[1..]).unwrap();
-        let (mut workspace, scalar) = (
-            vec![0xA5; 1 + model.workspace_bytes()],
-            model.with_level(Level::available().next().unwrap()),
-        );
+        let mut workspace = vec![0xA5; 1 + model.workspace_bytes()];
+        let scalar = model.with_level(Level::available().next().unwrap());
         let (expected, known) = classify(&scalar, &mut workspace, &text, 1);
         assert!(known.terms > 50);
         for (level, chunk) in Level::available()
@@ -137,8 +135,8 @@ fn keywords_are_whole_words_of_their_class_and_rare_words_stay_out() {
             "{keywords}"
         );
     }
-    let (file, rare) =
-        (sandbox.read("m.slm"), scorelet_runtime::text::stem_term(b"featherstonehaugh"));
+    let file = sandbox.read("m.slm");
+    let rare = scorelet_runtime::text::stem_term(b"featherstonehaugh");
     assert!(!file.windows(4).any(|window| window == rare.to_le_bytes() || window == b"feat"));
     sandbox.write("few.csv", "topic,body\na,one two three\nb,four five six\n");
     sandbox.fails("scorelet train few.csv --target topic", &["needs more documents"]);

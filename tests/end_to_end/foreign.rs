@@ -29,7 +29,8 @@ fn refusal(foreign: impl AsRef<[u8]>) -> String {
 
 #[test]
 fn imports_score_as_their_libraries_did_and_work_like_any_model() {
-    let (sandbox, expected) = (sandbox(), text("expected.csv"));
+    let sandbox = sandbox();
+    let expected = text("expected.csv");
     for name in MODELS {
         let imported = sandbox.json(&format!("scorelet import {name} -o m.slm --data rows.csv"));
         assert_eq!(imported["target"], "late");
@@ -136,7 +137,8 @@ fn assert_same_bits(file: &[u8], rows: &[f32]) {
     let scores = scalar_scores(file, rows);
     for model in Level::available().map(|level| Model::open(file).unwrap().with_level(level)) {
         for workspace in [model.workspace_bytes(), model.batch_workspace_bytes()] {
-            let (mut found, stride) = (vec![0.0; scores.len()], model.field_count());
+            let mut found = vec![0.0; scores.len()];
+            let stride = model.field_count();
             model.score_batch(rows, stride, &mut vec![0; workspace], &mut found).unwrap();
             assert_eq!(bits(&found), bits(&scores), "{}", model.level().name());
         }
@@ -188,7 +190,8 @@ fn windows_line_ends_and_byte_order_marks_change_nothing() {
 
 #[test]
 fn a_faulty_file_gets_an_error_that_names_the_cause() {
-    let (lightgbm, xgboost) = (text("lightgbm.txt"), text("xgboost.json"));
+    let lightgbm = text("lightgbm.txt");
+    let xgboost = text("xgboost.json");
     let cases = [
         (lightgbm.replace("max_feature_idx=1", "max_feature_idx=4000000000"), "4000000001 fields"),
         (lightgbm.replace("num_leaves=5", "num_leaves=4000000000"), "leaf_value"),
@@ -218,12 +221,14 @@ fn a_mutated_file_is_refused_or_makes_a_sound_model() {
     const WORDS: [&str; 9] = ["0", "1", "2", "-1", "70000", "4294967295", "1e300", "NaN", ""];
     let mut dice = Dice(3);
     for name in MODELS {
-        let (original, mut imported) = (fixture(name), 0);
+        let original = fixture(name);
+        let mut imported = 0;
         // What follows LightGBM's trees is mostly settings that scoring does not read.
         let span =
             original.windows(12).position(|at| at == b"end of trees").unwrap_or(original.len());
         for _ in 0..3_000 {
-            let (mut foreign, at) = (original.clone(), dice.below(span));
+            let mut foreign = original.clone();
+            let at = dice.below(span);
             let digits = foreign[at..].iter().take_while(|byte| byte.is_ascii_digit()).count();
             match dice.below(4) {
                 _ if digits > 0 && !name.ends_with("onnx") => {

@@ -11,7 +11,8 @@ fn the_header_is_up_to_date() {
         .with_src(ffi.join("src/lib.rs"))
         .generate()
         .unwrap();
-    let (mut generated, path) = (Vec::new(), ffi.join("include/scorelet.h"));
+    let mut generated = Vec::new();
+    let path = ffi.join("include/scorelet.h");
     bindings.write(&mut generated);
     if std::env::var_os("UPDATE_HEADER").is_some() {
         std::fs::write(&path, &generated).unwrap();

@@ -162,9 +162,11 @@ fn the_self_test_notices_a_changed_weight() {
 #[test]
 fn whatever_opens_after_random_changes_scores_alike_everywhere() {
     let rounds = std::env::var("MUTATIONS").map_or(400, |count| count.parse().unwrap());
-    let (mut dice, mut opened) = (Dice(7), 0);
+    let mut dice = Dice(7);
+    let mut opened = 0;
     for specimen in ZOO.iter().filter(|specimen| specimen.file.len() < 150_000) {
-        let (file, records) = (&specimen.file, Directory::read(&specimen.file).unwrap().stages);
+        let file = &specimen.file;
+        let records = Directory::read(&specimen.file).unwrap().stages;
         for _ in 0..rounds {
             let offset = match dice.below(4) {
                 0 => envelope::BYTES + dice.below(400),

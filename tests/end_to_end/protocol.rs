@@ -8,16 +8,19 @@ use crate::sandbox::{Sandbox, assert_near};
 const TRAIN: &str = "scorelet train t.csv --target status -o m.slm";
 
 #[test]
-fn duplicates_go_before_the_split() {
+fn copies_stay_together_or_go_before_the_split() {
     let noise = table("a,b,status", 300, |_, dice| {
         format!("{},{},{}", dice.share(), dice.share(), dice.below(2))
     });
     let sandbox =
         Sandbox::with("t.csv", noise.clone() + &noise.split_once('\n').unwrap().1.repeat(4));
     let train = |option| sandbox.json(&format!("{TRAIN} --model forest --set min-leaf=1 {option}"));
-    let (kept, dropped) = (train(""), train("--drop-duplicates"));
+    let leaking = train("--group none");
+    let grouped = train("");
+    let dropped = train("--drop-duplicates");
     assert!(
-        kept["test"]["auc"].as_f64().unwrap() > 0.9
+        leaking["test"]["auc"].as_f64().unwrap() > 0.9
+            && grouped["test"]["auc"].as_f64().unwrap() < 0.7
             && dropped["test"]["auc"].as_f64().unwrap() < 0.7
     );
     assert!(
@@ -172,10 +175,8 @@ fn compare_gives_what_train_gives_for_each_model() {
         .into_iter()
         .enumerate()
     {
-        let (trained, entry) = (
-            sandbox.json(&format!("{TRAIN} --screen --model {model}")),
-            &compared["models"][place],
-        );
+        let trained = sandbox.json(&format!("{TRAIN} --screen --model {model}"));
+        let entry = &compared["models"][place];
         assert!(entry["test"] == trained["test"] && entry["single_ns"].as_f64().unwrap() > 0.0);
         assert!(
             sandbox.read(entry["output"].as_str().unwrap()) == sandbox.read("m.slm"),

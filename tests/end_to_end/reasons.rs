@@ -34,10 +34,9 @@ fn costs_add_up_for_every_model_with_the_same_bits_in_any_workspace() {
                     costs,
                 )
             };
-            let ((start, costs), class) = (
-                explain(Level::available().next().unwrap(), model.workspace_bytes()),
-                most_likely(&probabilities),
-            );
+            let (start, costs) =
+                explain(Level::available().next().unwrap(), model.workspace_bytes());
+            let class = most_likely(&probabilities);
             assert_near(
                 start.into(),
                 log_odds(&scalar_scores(&specimen.file, &typical), class),
@@ -61,7 +60,7 @@ fn costs_add_up_for_every_model_with_the_same_bits_in_any_workspace() {
 #[test]
 fn costs_are_near_the_exact_shapley_values_and_add_up_to_the_points() {
     let sandbox = Sandbox::with("loans.csv", loans(2_000));
-    sandbox.ok("scorelet train loans.csv --target status --model boost --bad bad -o m.slm");
+    sandbox.ok("scorelet train loans.csv --target status --model boost --bad bad --reason-orders 128 -o m.slm");
     let file = sandbox.read("m.slm");
     let model = Model::open(&file).unwrap();
     let typical: Vec<f32> = model.fields().map(|field| field.usual().unwrap().typical).collect();
@@ -72,7 +71,8 @@ fn costs_are_near_the_exact_shapley_values_and_add_up_to_the_points() {
                 .collect::<Vec<_>>()
         };
         let value = |set: usize| log_odds(&scalar_scores(&file, &mixed(set)), 0) * 20.0 / 2f64.ln();
-        let (probabilities, mut costs) = (scalar_scores(&file, &row), [0.0; 5]);
+        let probabilities = scalar_scores(&file, &row);
+        let mut costs = [0.0; 5];
         let start = model.explain(&row, &probabilities, &mut [0; 4096], &mut costs).unwrap();
         for (field, &cost) in costs.iter().enumerate() {
             // A set of k other fields comes first in k! (4 − k)! of the 120 orders.

@@ -40,7 +40,8 @@ fn each_report_has_its_sections_and_the_figures_that_were_printed() {
                     .all(|text| !page.contains(text))
         );
     }
-    let (page, metrics) = (read("eval.html"), sandbox.json("scorelet eval m.slm new.csv"));
+    let page = read("eval.html");
+    let metrics = sandbox.json("scorelet eval m.slm new.csv");
     assert!(
         ["auc", "gini", "ks"]
             .iter()

@@ -197,7 +197,8 @@ fn fill(sheet: &mut Worksheet, csv: &str) {
 
 #[test]
 fn a_workbook_reads_like_its_csv() {
-    let (clean, mut workbook) = (loans(200), Workbook::new());
+    let clean = loans(200);
+    let mut workbook = Workbook::new();
     workbook.add_worksheet();
     fill(workbook.add_worksheet().set_name("Loans").unwrap(), &clean);
     assert_same(&clean, [workbook.save_to_buffer().unwrap()], "");
@@ -232,10 +233,11 @@ fn parquet(csv: &str) -> Vec<u8> {
         SerializedFileWriter::new(Vec::new(), schema.into(), snappy.build().into()).unwrap();
     let mut group = file.next_row_group().unwrap();
     for name in csv.lines().next().unwrap().split(',') {
-        let (cells, mut writer) = (column(csv, name), group.next_column().unwrap().unwrap());
+        let cells = column(csv, name);
+        let mut writer = group.next_column().unwrap().unwrap();
         let levels: Vec<i16> = cells.iter().map(|cell| i16::from(!cell.is_empty())).collect();
-        let (cells, levels) =
-            (cells.into_iter().filter(|cell| !cell.is_empty()), Some(&levels[..]));
+        let cells = cells.into_iter().filter(|cell| !cell.is_empty());
+        let levels = Some(&levels[..]);
         match name {
             "id" | "opened" => {
                 let time = 1_709_164_800_000_000_000;
@@ -269,7 +271,8 @@ fn parquet_reads_like_its_csv() {
 
 #[test]
 fn a_file_cut_short_or_packed_like_a_bomb_is_refused() {
-    let (clean, mut workbook) = (loans(200), Workbook::new());
+    let clean = loans(200);
+    let mut workbook = Workbook::new();
     fill(workbook.add_worksheet(), &clean);
     for whole in [workbook.save_to_buffer().unwrap(), parquet(&clean), gzip(clean.as_bytes())] {
         Sandbox::with("data", &whole[..whole.len() - 20]).fails(TRAIN, &["cannot read data"]);

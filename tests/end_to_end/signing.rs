@@ -8,10 +8,11 @@ use scorelet_trainer::PrivateKey;
 
 #[test]
 fn only_a_trusted_and_recent_signature_opens() {
-    let (key, stranger, model) =
-        (PrivateKey::generate(), PrivateKey::generate(), Model::open(&ZOO[0].file).unwrap());
-    let (signed, trusted) =
-        (key.sign(&model, 7), [PrivateKey::generate().public().0, key.public().0]);
+    let key = PrivateKey::generate();
+    let stranger = PrivateKey::generate();
+    let model = Model::open(&ZOO[0].file).unwrap();
+    let signed = key.sign(&model, 7);
+    let trusted = [PrivateKey::generate().public().0, key.public().0];
     let open = |file: &[u8], lowest| {
         Model::open_signed(file, &trusted, lowest)
             .map(|(model, serial)| (model.fingerprint(), serial))

@@ -40,7 +40,8 @@ fn kinds() -> Vec<(String, String)> {
 
 /// What a model says of itself, and its bits for fixed inputs.
 fn behaviour(file: &[u8]) -> String {
-    let (model, mut workspace) = (Model::open(file).unwrap(), vec![0; 1 << 16]);
+    let model = Model::open(file).unwrap();
+    let mut workspace = vec![0; 1 << 16];
     let mut row: Vec<f32> = model
         .fields()
         .map(|field| field.parse("Rent").unwrap_or(0.5 + field.index() as f32))
@@ -50,8 +51,9 @@ fn behaviour(file: &[u8]) -> String {
     } else {
         scalar_scores(file, &row)
     };
-    let (probabilities, mut costs, mut drift) =
-        (values.clone(), row.clone(), vec![0; model.drift_bytes()]);
+    let probabilities = values.clone();
+    let mut costs = row.clone();
+    let mut drift = vec![0; model.drift_bytes()];
     values.extend(model.assess(&row, &probabilities).map(|assessment| assessment.points));
     if model.explain(&row, &probabilities, &mut workspace, &mut costs).is_ok() {
         model.count_drift(&row, &probabilities, &mut drift).unwrap();

@@ -41,7 +41,8 @@ fn a_value_on_a_threshold_stays_and_one_step_above_moves() {
 #[test]
 fn ratios_and_large_incomes_both_keep_their_detail() {
     let csv = table("ratio,income,class", 2_000, |_, dice| {
-        let (ratio, income) = (dice.share(), 30_000 + dice.below(70_000));
+        let ratio = dice.share();
+        let income = 30_000 + dice.below(70_000);
         format!("{ratio},{income},{}", u8::from(ratio > 0.4 && income > 66_000))
     });
     for name in TREE_LEARNERS {

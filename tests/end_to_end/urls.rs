@@ -33,7 +33,8 @@ fn answer(mut stream: TcpStream, asked: &mpsc::Sender<String>) -> std::io::Resul
 
 #[test]
 fn only_given_urls_are_fetched_and_each_within_the_limits() {
-    let (listener, (sender, asked)) = (TcpListener::bind("127.0.0.1:0").unwrap(), mpsc::channel());
+    let listener = TcpListener::bind("127.0.0.1:0").unwrap();
+    let (sender, asked) = mpsc::channel();
     let site = format!("http://{}", listener.local_addr().unwrap());
     std::thread::spawn(move || {
         for (stream, sender) in listener.incoming().zip(std::iter::repeat(sender)) {

@@ -85,7 +85,8 @@ pub fn text_model(learner: &str, topics: usize) -> Vec<u8> {
 
 /// Text in several scripts and cases, with long words and bytes that are not UTF-8.
 pub fn awkward_text() -> Vec<u8> {
-    let (mut dice, mut text) = (Dice(5), Vec::new());
+    let mut dice = Dice(5);
+    let mut text = Vec::new();
     let odd: [&[u8]; 8] = [
         b"\xff",
         b"\xe2\x82",
@@ -112,8 +113,8 @@ pub fn classify(
     text: &[u8],
     chunk: usize,
 ) -> (Vec<f32>, Known) {
-    let (mut document, mut probabilities) =
-        (model.document(workspace).unwrap(), vec![0.0; model.class_count()]);
+    let mut document = model.document(workspace).unwrap();
+    let mut probabilities = vec![0.0; model.class_count()];
     let (title, body) = text.split_at(text.len().min(30));
     title.chunks(chunk).for_each(|chunk| document.feed_title(chunk));
     body.chunks(chunk).for_each(|chunk| document.feed(chunk));

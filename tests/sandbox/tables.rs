@@ -39,14 +39,18 @@ pub fn taiwan(rows: usize) -> String {
 /// Synthetic loans with an identifier, a date, gaps and categories. The target is `status`.
 pub fn loans(rows: usize) -> String {
     table("id,opened,income,ratio,years,home,region,status", rows, |row, dice| {
-        let (income, ratio, years) = (20_000 + dice.below(130_000), dice.share(), dice.below(12));
-        let (home, region) = (dice.below(3), dice.below(4));
+        let income = 20_000 + dice.below(130_000);
+        let ratio = dice.share();
+        let years = dice.below(12);
+        let home = dice.below(3);
+        let region = dice.below(4);
         let risk = 4.0 * ratio - income as f64 / 50_000.0
             + [0.0, -1.0, 1.0][home]
             + if years == 0 { 2.0 } else { -1.0 };
         let status = if dice.share() < 1.0 / (1.0 + (-2.0 * risk).exp()) { "bad" } else { "good" };
         let years = if years == 0 { String::new() } else { years.to_string() };
-        let (home, region) = (["Mortgage", "Own", "Rent"][home], ["NA", "EU", "Île", ""][region]);
+        let home = ["Mortgage", "Own", "Rent"][home];
+        let region = ["NA", "EU", "Île", ""][region];
         format!(
             "{},2024-{:02}-15,{income},{ratio:.4},{years},{home},{region},{status}",
             1000 + row,
@@ -60,7 +64,8 @@ pub fn sectors(rows: usize, classes: usize, noise: usize) -> String {
     let extra: String = (0..noise).map(|column| format!("n{column},")).collect();
     table(&format!("{extra}x,y,sector"), rows, |_, dice| {
         let extra: String = (0..noise).map(|_| format!("{:.3},", dice.share())).collect();
-        let (turn, radius) = (dice.share(), 0.2 + dice.share());
+        let turn = dice.share();
+        let radius = 0.2 + dice.share();
         let (y, x) = (turn * std::f64::consts::TAU).sin_cos();
         format!("{extra}{:.4},{:.4},s{}", radius * x, radius * y, (turn * classes as f64) as usize)
     })

@@ -82,8 +82,10 @@ pub static ZOO: LazyLock<Vec<Specimen>> = LazyLock::new(|| {
         "boost size=5000",
         "deep-forest trees=6 layers=2",
     ];
-    let (two, three, many, wide) =
-        (taiwan(3_000), loans(1_500), sectors(1_500, 19, 1), sectors(600, 3, 400));
+    let two = taiwan(3_000);
+    let three = loans(1_500);
+    let many = sectors(1_500, 19, 1);
+    let wide = sectors(600, 3, 400);
     let tables: [(&str, &str, &[&str]); 8] = [
         (&two, "default", &cards),
         (

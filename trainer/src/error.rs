@@ -78,6 +78,28 @@ pub enum Remedy {
     ExportHeader,
     /// Generate a pair of keys.
     GenerateKey,
+    /// Give a column a type, which keeps it as an input.
+    GiveColumnType,
+    /// Leave some columns out, or choose a learner that takes any number of inputs.
+    UseFewerInputs,
+    /// Leave the column out, if its value is not known at the time of the decision.
+    IgnoreLeak,
+    /// Name a column as protected.
+    ProtectColumn,
+    /// Name a learner in place of `auto`.
+    NameLearner,
+    /// Name a learner in place of `auto`, and leave some of its settings unset.
+    NameTunableLearner,
+    /// Lower the learner's setting `rate`.
+    LowerRate {
+        /// A rate that is likely to work.
+        to: f64,
+    },
+    /// Leave out an option that does not apply to documents.
+    KeepForTables {
+        /// Its name, in lower case with underscores.
+        option: &'static str,
+    },
 }
 
 /// Something that the user should know of, which did not stop the work. As JSON it is its message.
@@ -148,6 +170,12 @@ impl Error {
 
     pub(crate) fn model(message: impl Into<String>) -> Self {
         Self::new(ErrorKind::Model, message)
+    }
+
+    /// Gradient descent has gone astray, as it may not at the rate `safer_rate`.
+    pub(crate) fn diverged(safer_rate: f64) -> Self {
+        Self::new(ErrorKind::Training, "training diverged")
+            .with_remedy(Remedy::LowerRate { to: safer_rate })
     }
 
     /// Adds advice that holds on every front.

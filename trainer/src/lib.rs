@@ -20,59 +20,52 @@
 //! ```
 #![forbid(unsafe_code)]
 
-mod blending;
-mod budget;
-mod completion;
-mod decisions;
-mod distribution;
-mod documents;
-mod draft;
-mod encoding;
+// Each folder uses only those above it.
 mod error;
-mod evaluate;
-mod finish;
-mod learners;
-mod linear;
-mod loss;
-mod metrics;
-mod neural;
-#[allow(dead_code, unused_imports)]
+
 mod numeric;
-mod options;
-mod policy;
-mod protocol;
-mod ranking;
-pub mod report;
-mod sample;
+
 mod samples;
-mod schema;
-mod settings;
-mod train;
-mod trees;
-mod validation;
+
+mod features;
+
+mod engines;
+
+mod policy;
+
+mod learners;
+
+mod selection;
+
+mod checks;
+
 mod workflow;
 
-pub use budget::Shrinking;
-pub use decisions::drift::{Bin, Drift, DriftCounter, Movement};
-pub use decisions::groups::{Group, Groups};
-pub use decisions::monotone::Direction;
-pub use decisions::scorecard::{Cutoffs, Scorecard};
-pub use documents::{evaluate_documents, train_documents};
+pub mod report;
+
+pub use checks::decisions::{Decided, Decisions};
+pub use checks::drift::{Bin, Drift, Movement};
+pub use checks::fairness::{Group, Groups};
+pub use checks::metrics::{ClassMetrics, Metrics};
+pub use checks::monotone::Direction;
+pub use engines::Progress;
 pub use error::{Error, ErrorKind, Remedy, Warning};
-pub use evaluate::{Decided, Decisions, EvalOptions, evaluate};
-pub use learners::{Candidate, Learner, Progress};
-pub use metrics::{ClassMetrics, Metrics, Rates};
-pub use options::Options;
-pub use protocol::preparation::{Preparation, Screened};
-pub use protocol::resampling::Balance;
-pub use protocol::tuning::{Metric, Tuned, Tuning};
-pub use ranking::Band;
+pub use learners::Candidate;
+pub use numeric::confusion::Rates;
+pub use numeric::ranking::Band;
+pub use policy::{Cutoffs, Scorecard};
 pub use samples::table::{ColumnType, Dataset, Documents, GroupBy, LeftOut, Table, TableOptions};
 pub use scorelet_data::{
     DateOrder, DecimalMark, Error as ReadError, Format, Inputs, ReadOptions, Remedy as ReadRemedy,
     Source, Text,
 };
-pub use train::{Trained, train};
+pub use selection::Learner;
+pub use selection::balance::Balance;
+pub use selection::budget::Shrinking;
+pub use selection::tuning::{Metric, Tuned, Tuning};
+pub use workflow::compare::{Compared, compare, learners_to_compare};
+pub use workflow::drift::DriftCounter;
+pub use workflow::evaluate::{EvalOptions, evaluate, evaluate_documents, evaluate_input};
 pub use workflow::export::c_header;
 pub use workflow::inspect::{
     Description, FieldDescription, Keywords, Origin, ScorecardDescription, StageDescription,
@@ -82,8 +75,10 @@ pub use workflow::predict::{PredictOptions, Predicted, predict, predict_document
 pub use workflow::reading::{Input, read_rows, read_texts, text_column};
 pub use workflow::search::{Found, Hit, search};
 pub use workflow::sign::{PrivateKey, PublicKey};
-
-use numeric::vectorized;
+pub use workflow::timing::Timing;
+pub use workflow::train::{
+    Grouping, Options, Preparation, Screened, Trained, train, train_documents,
+};
 
 /// Other tools' models: [`import`](foreign::import) reads LightGBM, XGBoost and ONNX, and
 /// [`to_onnx`](foreign::to_onnx) writes ONNX.

@@ -1,26 +1,27 @@
-//! Nearest neighbours, among centres that each average several rows, or among the rows themselves.
+//! Nearest neighbours, among centres that each average several customers, or among the rows themselves.
 
-use super::centres::{Centres, Cloud, points_within, rooms};
-use super::{Fitted, Job, Method};
-use crate::blending::{Blending, Outcome};
-use crate::draft::Draft;
-use crate::encoding::{Encoding, Numbers};
+use super::points::PointBudget;
+use super::settings::{Assignment, SearchSpace, Values};
+use super::validation::CHECKED_ROWS;
+use super::{Estimator, Fitted, Job, OutOfFold, boxed};
+use crate::engines::centres::{Centres, Cluster, EncodedRows};
+use crate::engines::stacking::Stack;
 use crate::error::{Result, counted};
-use crate::sample::{Fold, Sample};
-use crate::settings::Assignment;
-use crate::validation::{CHECKED_ROWS, Trial, Unseen, checked_labels, written};
+use crate::features::encoding::{Encoding, Numbers};
+use crate::numeric::losses::log_loss;
+use crate::numeric::{Stream, Targets};
+use crate::samples::{Fold, Sample};
 use rayon::prelude::*;
-use scorelet_formats::distances::{MAX_NEIGHBOURS, Neighbours};
-use scorelet_formats::{Range, Stage};
+use scorelet_formats::distances::MAX_NEIGHBOURS;
+use scorelet_graph::{Graph, Range, Stage};
 
 /// The numbers of neighbours that cross-validation chooses from.
-const COUNTS: [usize; 8] = [1, 2, 3, 5, 9, 15, 31, 63];
-/// The bytes of the stages besides the encoding and the points, for a few classes.
-const RECORD_BYTES: usize = 200;
+const NEIGHBOURS: [usize; 8] = [1, 2, 3, 5, 9, 15, 31, 63];
+/// The format holds no more points than this.
+const MOST_POINTS: usize = 1 << 24;
 
-/// What the points are.
 #[derive(Clone, Copy, PartialEq, Eq)]
-enum Kept {
+enum PointKind {
     Rows,
     /// Centres of rows of any class, which suit classes that overlap.
     Centres,
@@ -28,14 +29,14 @@ enum Kept {
     PureCentres,
 }
 
-#[derive(Clone)]
+#[derive(Clone, Copy)]
 pub(super) struct Knn {
     numbers: Numbers,
+    /// `None` leaves it to cross-validation.
     neighbours: Option<usize>,
     centres: usize,
     stores_rows: bool,
-    /// The bytes that the stages should keep to, with 8-bit coordinates.
-    room: Option<usize>,
+    budget: PointBudget,
 }
 
 impl Default for Knn {
@@ -44,7 +45,7 @@ impl Default for Knn {
     }
 }
 
-impl Method for Knn {
+impl Estimator for Knn {
     fn configure(&mut self, assignment: &mut Assignment) {
         assignment.number("neighbours", &mut self.neighbours, 1..=MAX_NEIGHBOURS);
         assignment.number("centres", &mut self.centres, 1..=1_000_000usize);
@@ -52,187 +53,233 @@ impl Method for Knn {
         assignment.choice("numbers", &mut self.numbers, &Numbers::NAMES_WITH_RAW);
     }
 
+    fn search_space(&self, _: f64) -> SearchSpace {
+        vec![
+            ("neighbours", Values::Listed(&["1", "3", "5", "9", "15", "25"])),
+            ("centres", Values::Listed(&["128", "256", "512", "1024"])),
+        ]
+    }
+
     fn fit(&self, sample: &Sample, job: &Job) -> Result<Box<dyn Fitted>> {
-        let Choice { kept, neighbours, fit } = self.choose(sample, job)?;
-        let mut voters = Voters { neighbours, ..self.voters(sample, kept)? };
-        if let Some((Outcome { weights, bias, .. }, unseen)) = fit {
-            voters.unseen = Some(unseen);
+        let Choice { kind, neighbours, scaling } = self.choose(sample, job)?;
+        let mut voters = Voters { neighbours, ..self.voters(sample, kind)? };
+        if let Some((Stack { weights, bias }, out_of_fold)) = scaling {
             voters.factor = weights[0];
             voters
                 .shift
                 .iter_mut()
                 .zip(bias)
                 .for_each(|(shift, bias)| *shift = weights[0] * *shift + bias);
+            voters.out_of_fold = Some(out_of_fold);
         }
         Ok(Box::new(voters))
     }
 
-    fn smaller(&self, room: usize) -> Vec<Box<dyn Method>> {
-        let variant =
-            |(room, numbers)| Box::new(Self { room: Some(room), numbers, ..self.clone() }) as _;
-        rooms(room, self.numbers).map(variant).collect()
+    fn smaller(&self, room: usize) -> Vec<Box<dyn Estimator>> {
+        let variant = |(budget, numbers)| boxed(Self { budget, numbers, ..*self });
+        PointBudget::smaller(room, self.numbers).into_iter().map(variant).collect()
     }
+}
+
+/// What the settings leave open.
+#[derive(Clone)]
+struct Choice {
+    kind: PointKind,
+    neighbours: usize,
+    /// The scaling of its logits that suits the folds, and their logits after it.
+    scaling: Option<(Stack, OutOfFold)>,
 }
 
 impl Knn {
     pub fn on(numbers: Numbers) -> Self {
-        Self { numbers, neighbours: None, centres: 1_024, stores_rows: false, room: None }
+        Self {
+            numbers,
+            neighbours: None,
+            centres: 1_024,
+            stores_rows: false,
+            budget: PointBudget::default(),
+        }
     }
 
-    fn voters(&self, sample: &Sample, kept: Kept) -> Result<Voters> {
+    fn voters(&self, sample: &Sample, kind: PointKind) -> Result<Voters> {
         let encoding = Encoding::fit(sample, self.numbers).for_spreading()?.for_distances();
-        let (width, classes) = (encoding.width(), sample.data.classes);
-        let most = self.room.map_or(1 << 24, |room| {
-            let others = encoding.spread_bytes(&sample.data.fields) + RECORD_BYTES + 8 * classes;
-            points_within(room.saturating_sub(others), width + 2 * classes)
-        });
-        let rows = if self.stores_rows {
-            sample.originals().thinned(most)
-        } else {
-            Cloud::rows(sample, width)
+        let classes = sample.objective().classes();
+        let most = self.budget.most_points(&encoding, classes, size_of::<u16>()).min(MOST_POINTS);
+        let rows = EncodedRows::new(sample, &encoding, self.stores_rows.then_some(most));
+        let clusters = match kind {
+            PointKind::Rows => rows.single_rows(),
+            PointKind::Centres => rows.clusters(self.centres.min(most)),
+            PointKind::PureCentres => rows.clusters_by_class(self.centres.min(most)),
         };
-        let cloud = Cloud::new(&encoding.encode(&rows), rows.len());
-        let (labels, priors) = (rows.labels(), rows.priors());
-        let groups = match kept {
-            Kept::Rows => (0..rows.len() as u32).map(|row| vec![row]).collect(),
-            Kept::Centres => cloud.groups(self.centres.min(most)),
-            Kept::PureCentres => cloud.groups_by_class(&labels, self.centres.min(most)),
-        };
-
-        let largest = groups.iter().map(Vec::len).max().unwrap_or(1);
-        let rows_per_vote = largest.div_ceil(u16::MAX.into());
-        let votes = |group: &Vec<u32>| {
-            let mut counts = vec![0usize; classes];
-            group.iter().for_each(|&row| counts[usize::from(labels[row as usize])] += 1);
-            counts.into_iter().map(|count| count.div_ceil(rows_per_vote) as u16)
-        };
-        let weighting = sample.prior_logits().into_iter().zip(rows.prior_logits());
+        // Only real rows vote, so the logits are shifted from their priors to the whole sample's.
+        let mut shift = sample.targets().prior_logits();
+        if !clusters.is_empty() {
+            shift
+                .iter_mut()
+                .zip(rows.targets.prior_logits())
+                .for_each(|(shift, stored)| *shift -= stored);
+        }
         Ok(Voters {
-            centres: cloud.centres(&groups),
-            votes: groups.iter().flat_map(votes).collect(),
-            prior: priors.iter().map(|&prior| prior as f32).collect(),
-            shift: weighting
-                .map(|(wanted, stored)| if groups.is_empty() { wanted } else { wanted - stored })
-                .collect(),
-            factor: 1.0,
-            unseen: None,
+            centres: rows.centres(&clusters),
+            votes: Votes::new(&clusters, &rows.targets),
             neighbours: 1,
-            are_rows: self.stores_rows,
-            narrow: self.room.is_some(),
+            factor: 1.0,
+            shift,
             encoding,
+            settings: *self,
+            out_of_fold: None,
         })
     }
 
-    /// Of the kinds of point and numbers of neighbours that the settings leave open, those with
-    /// the lowest log loss on folds of the rows. Many neighbours rank well but are too unsure, so
-    /// each choice is judged with its logits scaled to suit the folds.
-    fn choose(&self, sample: &Sample, job: &Job) -> Result<Choice> {
-        let kinds =
-            if self.stores_rows { &[Kept::Rows][..] } else { &[Kept::Centres, Kept::PureCentres] };
-        let counts = if self.neighbours.is_some() { self.neighbours.as_slice() } else { &COUNTS };
-        let choice = |index: usize, fit| Choice {
-            kept: kinds[index / counts.len()],
-            neighbours: counts[index % counts.len()],
-            fit,
-        };
-        if kinds.len() * counts.len() == 1 {
-            return Ok(choice(0, None));
-        }
-        job.report("choosing the neighbours", 0, 1);
-        let mut folds = sample.folds(CHECKED_ROWS, job.seed ^ 3);
-        folds.iter_mut().for_each(|(_, checked)| *checked = checked.thinned(CHECKED_ROWS));
-        let logits = |(fitted, checked): &Fold| {
-            let mut logits = Vec::new();
-            for &kept in kinds {
-                let mut voters = self.voters(fitted, kept)?;
-                for &count in counts {
-                    voters.neighbours = count;
-                    logits.push(Trial::of(written(&voters, 1, job.blank), checked).logits);
-                }
+    /// Each fold's logits for every kind of point and number of neighbours.
+    fn try_fold(
+        &self,
+        fold: &Fold,
+        kinds: &[PointKind],
+        counts: &[usize],
+        job: &Job,
+    ) -> Result<Vec<Vec<f32>>> {
+        let mut logits = Vec::new();
+        for &kind in kinds {
+            let mut voters = self.voters(&fold.fitted, kind)?;
+            for &count in counts {
+                job.control.step(
+                    "choosing the neighbours",
+                    logits.len(),
+                    kinds.len() * counts.len(),
+                )?;
+                voters.neighbours = count;
+                logits.push(voters.to_graph(1, fold.fitted.set).predict(&fold.checked)?);
             }
-            Ok(logits)
+        }
+        Ok(logits)
+    }
+
+    /// The choice with the lowest log loss on folds of the rows. Many neighbours rank well but are
+    /// too unsure, so each choice is judged with its logits scaled to suit the folds.
+    fn choose(&self, sample: &Sample, job: &Job) -> Result<Choice> {
+        let kinds = if self.stores_rows {
+            &[PointKind::Rows][..]
+        } else {
+            &[PointKind::Centres, PointKind::PureCentres]
         };
-        let logits: Vec<Vec<Vec<f32>>> = folds.par_iter().map(logits).collect::<Result<_>>()?;
-        let blending = Blending { labels: checked_labels(&folds), classes: sample.data.classes };
-        let scaled = |index: usize| {
-            let logits: Vec<f32> = logits.iter().flat_map(|fold| &fold[index]).copied().collect();
-            let outcome = blending.blend(&[&logits])?;
-            let unseen = Unseen::of_folds(&folds, outcome.logits(&[&logits]));
-            Some((index, (outcome, unseen)))
-        };
-        let fits: Vec<_> =
-            (0..kinds.len() * counts.len()).into_par_iter().filter_map(scaled).collect();
-        let best = fits.into_iter().min_by(|a, b| a.1.0.log_loss().total_cmp(&b.1.0.log_loss()));
+        let counts =
+            if self.neighbours.is_some() { self.neighbours.as_slice() } else { &NEIGHBOURS };
         // Where no choice has any skill, the most neighbours do the least harm.
-        Ok(best.map_or(choice(counts.len() - 1, None), |(index, fit)| choice(index, Some(fit))))
+        let fallback =
+            Choice { kind: kinds[0], neighbours: counts[counts.len() - 1], scaling: None };
+        if kinds.len() * counts.len() == 1 {
+            return Ok(fallback);
+        }
+        let mut folds =
+            sample.folds_to_check(CHECKED_ROWS, job.seed.stream(Stream::SettingFolds)).each;
+        folds.iter_mut().for_each(|fold| fold.checked = fold.checked.thinned(CHECKED_ROWS));
+        let folds = sample.join_folds(folds);
+        let fold_logits: Vec<Vec<Vec<f32>>> = folds
+            .each
+            .par_iter()
+            .map(|fold| self.try_fold(fold, kinds, counts, job))
+            .collect::<Result<_>>()?;
+
+        let targets = folds.targets();
+        let judge = |index: usize| {
+            let logits: Vec<f32> =
+                fold_logits.iter().flat_map(|fold| &fold[index]).copied().collect();
+            let stack = Stack::fit(&[&logits], &targets)?;
+            let scaled = stack.logits(&[&logits]);
+            let loss = log_loss(&targets.objective.probabilities(&scaled), &targets);
+            let scaling = Some((stack, OutOfFold::new(&folds.checked, scaled)));
+            Some((
+                loss,
+                Choice {
+                    kind: kinds[index / counts.len()],
+                    neighbours: counts[index % counts.len()],
+                    scaling,
+                },
+            ))
+        };
+        let judged: Vec<_> =
+            (0..kinds.len() * counts.len()).into_par_iter().filter_map(judge).collect();
+        Ok(judged
+            .into_iter()
+            .min_by(|a, b| a.0.total_cmp(&b.0))
+            .map_or(fallback, |(_, choice)| choice))
     }
 }
 
-struct Choice {
-    kept: Kept,
-    neighbours: usize,
-    fit: Option<(Outcome, Unseen)>,
+/// The weight of each class behind each point, in whole votes.
+struct Votes {
+    by_point: Vec<u16>,
+    /// One more light row's vote, shared among the classes, so that no probability is 0.
+    prior: Vec<f32>,
+}
+
+impl Votes {
+    fn new(clusters: &[Cluster], targets: &Targets) -> Self {
+        let mut weights = vec![0.0; clusters.len() * targets.classes()];
+        for (cluster, weights) in clusters.iter().zip(weights.chunks_exact_mut(targets.classes())) {
+            cluster.iter().for_each(|&row| {
+                weights[targets.class(row as usize)] += targets.weight(row as usize)
+            });
+        }
+        let votes_per_weight = f64::from(u16::MAX) / weights.iter().copied().fold(1.0, f64::max);
+        let light_votes = f64::from(targets.light_weight()) * votes_per_weight;
+        Self {
+            by_point: weights
+                .iter()
+                .map(|weight| (weight * votes_per_weight).ceil() as u16)
+                .collect(),
+            prior: targets.priors().iter().map(|prior| (prior * light_votes) as f32).collect(),
+        }
+    }
 }
 
 struct Voters {
+    settings: Knn,
     encoding: Encoding,
     centres: Centres,
-    /// Each point's rows of each class.
-    votes: Vec<u16>,
-    /// One more row's vote, shared among the classes, so that no probability is 0.
-    prior: Vec<f32>,
-    /// What the logits are multiplied by.
-    factor: f32,
-    /// What is then added. It also goes from the stored rows' class shares to the sample's.
-    shift: Vec<f32>,
+    votes: Votes,
     neighbours: usize,
-    are_rows: bool,
-    unseen: Option<Unseen>,
-    narrow: bool,
+    /// What the logits of the votes' shares are multiplied by.
+    factor: f32,
+    /// What is then added to them.
+    shift: Vec<f32>,
+    out_of_fold: Option<OutOfFold>,
 }
 
 impl Fitted for Voters {
-    fn sizes(&self) -> usize {
-        1
-    }
-
-    fn lower(&self, _: usize, draft: &mut Draft) -> Range {
-        if self.votes.is_empty() {
-            return draft.blend([], &self.shift);
+    fn add_stages(&self, _: usize, fields: Range, graph: &mut Graph) -> Range {
+        if self.centres.len() == 0 {
+            return graph.blend([], &self.shift);
         }
-        let input = self.encoding.spread(draft);
-        let stage = Neighbours {
-            points: self.centres.lower(input, self.narrow, draft),
+        let input = self.encoding.add_inputs(fields, graph);
+        let shares = graph.push(Stage::Neighbours {
+            points: self.centres.to_points(input, self.settings.budget.precision()),
             count: self.neighbours.min(self.centres.len()) as u32,
-            prior: draft.array(&self.prior),
-            votes: draft.array(&self.votes),
-        };
-        let shares = draft.stage(Stage::Neighbours(stage), self.prior.len());
+            prior: self.votes.prior.clone(),
+            votes: self.votes.by_point.clone(),
+        });
         // Two classes have one logit, that of the second.
-        let len = self.shift.len() as u32;
-        let logits = draft.stage(
-            Stage::Logit(Range { start: shares.start + shares.len - len, len }),
-            len as usize,
-        );
+        let outputs = self.shift.len() as u32;
+        let shares = Range { start: shares.start + shares.len - outputs, len: outputs };
+        let logits = graph.push(Stage::Logit { shares });
         if self.factor == 1.0 && self.shift.iter().all(|&shift| shift == 0.0) {
-            logits
-        } else {
-            draft.blend([(logits, self.factor)], &self.shift)
+            return logits;
         }
+        graph.blend([(logits, self.factor)], &self.shift)
     }
 
-    fn unseen(&self) -> Option<Unseen> {
-        self.unseen.clone()
+    fn out_of_fold(&self) -> Option<OutOfFold> {
+        self.out_of_fold.clone()
     }
 
     fn summary(&self, _: usize) -> String {
-        let (points, bits) = (self.centres.len(), if self.narrow { "8-bit " } else { "" });
-        let (noun, warning) = if self.are_rows {
-            ("row", " (the file holds these customers' rows)")
-        } else {
-            ("centre", "")
-        };
-        let stored = counted(points, &format!("{bits}{noun}"));
-        format!("the nearest {} of {stored}{warning}", self.neighbours.min(points))
+        let Knn { stores_rows, budget, .. } = self.settings;
+        let stored = counted(
+            self.centres.len(),
+            &budget.describe(if stores_rows { "row" } else { "centre" }),
+        );
+        let warning = if stores_rows { " (the file holds these customers' rows)" } else { "" };
+        format!("the nearest {} of {stored}{warning}", self.neighbours.min(self.centres.len()))
     }
 }

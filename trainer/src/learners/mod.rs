@@ -1,53 +1,56 @@
-//! The learners. Each takes rows and settings, and gives something that lowers to stages.
+//! The learners, a file each. To add one, implement [`Estimator`] and list it here.
 
-mod auto;
-mod boost;
-mod centres;
+pub(crate) mod boost;
+mod cart;
 mod deep_forest;
-mod forest;
-mod hinge;
+mod estimator;
+pub(crate) mod forest;
 mod knn;
 mod layers;
 mod lda;
-mod logistic;
-mod method;
-mod mlp;
-mod named;
+pub(crate) mod logistic;
+pub(crate) mod mlp;
 mod ndt;
 mod node;
-#[cfg(test)]
-mod recorded;
+mod points;
+pub(crate) mod settings;
 mod ssae;
 mod svm;
 mod tbcnn;
+pub(crate) mod text;
+pub(crate) mod validation;
 
-pub use auto::Candidate;
-pub use method::Progress;
-pub(crate) use method::{Fitted, Halt, Job, Method};
-pub use named::Learner;
+pub use estimator::Candidate;
+pub(crate) use estimator::{Estimator, Fitted, Job, LEAST_CALIBRATION_ROWS, OutOfFold, boxed};
 
-use crate::encoding::Numbers::Given;
+use crate::features::encoding::Numbers::Given;
 use ssae::Ssae;
 
-type Constructor = fn() -> Box<dyn Method>;
+/// A learner's name, and its estimator with default settings.
+pub(crate) type Listed = (&'static str, fn() -> Box<dyn Estimator>);
 
-const LEARNERS: [(&str, Constructor); 18] = [
-    ("auto", || Box::new(auto::Auto)),
-    ("logistic", || Box::new(logistic::Logistic::default())),
-    ("lda", || Box::new(lda::Lda::default())),
-    ("knn", || Box::new(knn::Knn::default())),
-    ("svm", || Box::new(svm::Svm::default())),
-    ("mlp", || Box::new(mlp::Mlp::default())),
-    ("ssae-lda", || Ssae::with(lda::Lda { numbers: Given, shrinkage: Some(0.3) })),
-    ("ssae-logistic", || Ssae::with(logistic::Logistic { numbers: Given, penalty: None })),
-    ("ssae-cart", || Ssae::with(forest::Cart::default())),
-    ("ssae-knn", || Ssae::with(knn::Knn::on(Given))),
-    ("ssae-svm", || Ssae::with(svm::Svm::on(Given))),
-    ("ndt", || Box::new(ndt::Ndt::default())),
-    ("node", || Box::new(node::Node::default())),
-    ("tbcnn", || Box::new(tbcnn::Tbcnn::default())),
-    ("cart", || Box::new(forest::Cart::default())),
-    ("forest", || Box::new(forest::Forest::default())),
-    ("deep-forest", || Box::new(deep_forest::DeepForest::default())),
-    ("boost", || Box::new(boost::Boost::default())),
+pub(crate) const FOR_TABLES: &[Listed] = &[
+    ("logistic", || boxed(logistic::Logistic::default())),
+    ("lda", || boxed(lda::Lda::default())),
+    ("knn", || boxed(knn::Knn::default())),
+    ("svm", || boxed(svm::Svm::default())),
+    ("mlp", || boxed(mlp::Mlp::default())),
+    ("ssae-lda", || Ssae::with_head(lda::Lda { numbers: Given, shrinkage: Some(0.3) })),
+    ("ssae-logistic", || Ssae::with_head(logistic::Logistic::on(Given))),
+    ("ssae-cart", || Ssae::with_head(cart::Cart::default())),
+    ("ssae-knn", || Ssae::with_head(knn::Knn::on(Given))),
+    ("ssae-svm", || Ssae::with_head(svm::Svm::on(Given))),
+    ("ndt", || boxed(ndt::Ndt::default())),
+    ("node", || boxed(node::Node::default())),
+    ("tbcnn", || boxed(tbcnn::Tbcnn::default())),
+    ("cart", || boxed(cart::Cart::default())),
+    ("forest", || boxed(forest::RandomForest::default())),
+    ("deep-forest", || boxed(deep_forest::DeepForest::default())),
+    ("boost", || boxed(boost::Boost::default())),
+];
+
+pub(crate) const FOR_DOCUMENTS: &[Listed] = &[
+    ("svm", || text::Terms::default().with(text::LinearSvm::default())),
+    ("logistic", || text::Terms::default().with(text::SparseNetwork::logistic())),
+    ("mlp", || text::Terms::default().with(text::SparseNetwork::mlp())),
 ];

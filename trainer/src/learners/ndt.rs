@@ -1,15 +1,16 @@
 //! A neural decision tree: a hidden layer, sigmoid splits on it, and leaves of logits that are
 //! weighted by the probability of the path to each.
 
-use super::layers::{Layers, narrower, shape};
-use super::{Fitted, Job, Method};
-use crate::encoding::{Encoding, Numbers};
-use crate::error::{Result, counted};
-use crate::neural::{Network, Reading, Schedule, classify};
-use crate::sample::{Sample, random};
-use crate::settings::Assignment;
-use scorelet_formats::dense::Activation;
+use super::layers::{Classifier, narrower, widths_in_words};
+use super::settings::{Assignment, NETWORK_RATE, SearchSpace, Values};
+use super::{Estimator, Fitted, Job, boxed};
+use crate::engines::neural::{Connection, Network, Schedule};
+use crate::error::Result;
+use crate::features::encoding::{Encoding, Numbers};
+use crate::numeric::Stream;
+use crate::samples::Sample;
 use scorelet_formats::soft_trees::MAX_DEPTH;
+use scorelet_graph::Activation;
 
 #[derive(Clone)]
 pub(super) struct Ndt {
@@ -27,48 +28,45 @@ impl Default for Ndt {
     }
 }
 
-impl Method for Ndt {
+impl Estimator for Ndt {
     fn configure(&mut self, assignment: &mut Assignment) {
         assignment.number("depth", &mut self.depth, 1..=MAX_DEPTH);
         assignment.widths("hidden", &mut self.hidden);
         assignment.choice("numbers", &mut self.numbers, &Numbers::NAMES);
-        assignment.number("dropout", &mut self.dropout, 0.0..=0.9f32);
-        self.schedule.configure(assignment);
+        assignment.dropout(&mut self.dropout);
+        assignment.schedule(&mut self.schedule);
+    }
+
+    fn search_space(&self, _: f64) -> SearchSpace {
+        vec![
+            ("depth", Values::Listed(&["3", "4", "5", "6", "7"])),
+            ("hidden", Values::Listed(&["32", "64", "128"])),
+            ("batch", Values::Listed(&["64", "128", "256"])),
+            ("dropout", Values::Linear(0.1, 0.5)),
+            NETWORK_RATE,
+        ]
     }
 
     fn fit(&self, sample: &Sample, job: &Job) -> Result<Box<dyn Fitted>> {
         let encoding = Encoding::fit(sample, self.numbers);
-        let (mut network, mut random, leaves) =
-            (Network::default(), random(job.seed, 7), 1 << self.depth);
-        let width = network.stack(
-            encoding.width(),
-            &self.hidden,
-            Activation::Relu,
-            self.dropout,
-            &mut random,
-        );
-        network.stack(width, &[leaves - 1], Activation::Sigmoid, 0.0, &mut random);
-        network.end(leaves, Reading::Paths, sample, &mut random);
-        let (network, epochs) =
-            classify(network, &encoding.encode(sample), self.schedule, sample, job)?;
-        let summary = format!(
-            "neural decision tree of depth {} on {} units, {}",
-            self.depth,
-            shape(&self.hidden),
-            counted(epochs, "epoch")
-        );
-        Ok(Box::new(Layers::of_network(encoding, &network, summary)))
+        let leaves = 1 << self.depth;
+        let random = &mut job.seed.stream(Stream::InitialWeights);
+        let mut network = Network::default();
+        let width =
+            network.stack(encoding.width(), &self.hidden, Activation::Relu, self.dropout, random);
+        network.stack(width, &[leaves - 1], Activation::Sigmoid, 0.0, random);
+        network.end(leaves, Connection::Paths, &sample.targets(), random);
+        let classifier = Classifier::train(network, &encoding, self.schedule, sample, job)?;
+        let units = widths_in_words(&self.hidden);
+        let shape = format!("neural decision tree of depth {} on {units} units", self.depth);
+        Ok(Box::new(classifier.into_layers(encoding, &shape)))
     }
 
-    fn schedule(&self) -> Option<Schedule> {
-        Some(self.schedule)
-    }
-
-    fn smaller(&self, room: usize) -> Vec<Box<dyn Method>> {
+    fn smaller(&self, room: usize) -> Vec<Box<dyn Estimator>> {
         let variant = |(hidden, numbers): (Vec<usize>, Numbers)| {
             // A tree gets about as many leaves as it has units to split on.
             let depth = self.depth.min(hidden[hidden.len() - 1].ilog2() as usize + 1);
-            Box::new(Self { depth, hidden, numbers, ..self.clone() }) as _
+            boxed(Self { depth, hidden, numbers, ..*self })
         };
         narrower(&self.hidden, self.numbers, room).map(variant).collect()
     }

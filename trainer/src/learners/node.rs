@@ -1,141 +1,156 @@
 //! Neural oblivious decision ensembles (Popov, Morozov and Babenko, 2020): layers of soft oblivious
 //! trees, each of which sees the inputs and every earlier tree. The logits weigh all the trees.
 
-use super::{Fitted, Job, Method};
-use crate::draft::Draft;
-use crate::encoding::{Affine, Encoding, Inputs, Numbers};
+use super::layers::Classifier;
+use super::settings::{Assignment, NETWORK_RATE, SMALL_BATCHES, SearchSpace, Values};
+use super::{Estimator, Fitted, Job, boxed};
+use crate::engines::neural::{Codes, Connection, Network, Oblivious, Schedule};
 use crate::error::{Result, counted};
-use crate::neural::{Codes, Network, Oblivious, Reading, Schedule, classify};
-use crate::sample::{Sample, random};
-use crate::settings::Assignment;
-use scorelet_formats::Range;
+use crate::features::encoding::{Affine, Encoding, Numbers, Precision};
+use crate::numeric::{Inputs, Random, Stream};
+use crate::samples::Sample;
+use scorelet_graph::{Graph, Range};
 
 /// How many rows the thresholds and temperatures start from.
 const STARTING_ROWS: usize = 512;
 
-#[derive(Clone)]
+#[derive(Clone, Copy)]
 pub(super) struct Node {
-    layers: usize,
-    trees: usize,
-    depth: usize,
-    numbers: Numbers,
+    size: Size,
     dropout: f32,
     schedule: Schedule,
 }
 
+/// The settings that decide how large the model is.
+#[derive(Clone, Copy, PartialEq)]
+struct Size {
+    layers: usize,
+    /// The trees of each layer.
+    trees: usize,
+    depth: usize,
+    numbers: Numbers,
+}
+
 impl Default for Node {
     fn default() -> Self {
-        let schedule = Schedule { rate: 0.01, decay: 1e-4, ..Schedule::default() };
-        Self { layers: 2, trees: 64, depth: 4, numbers: Numbers::Piecewise, dropout: 0.1, schedule }
+        Self {
+            size: Size { layers: 2, trees: 64, depth: 4, numbers: Numbers::Piecewise },
+            dropout: 0.1,
+            schedule: Schedule { rate: 0.01, decay: 1e-4, ..Schedule::default() },
+        }
     }
 }
 
-impl Method for Node {
-    fn configure(&mut self, assignment: &mut Assignment) {
-        // These limits keep all that a gate can read within its 16-bit sources.
-        assignment.number("layers", &mut self.layers, 1..=6usize);
-        assignment.number("trees", &mut self.trees, 1..=1_024usize);
-        assignment.number("depth", &mut self.depth, 1..=8usize);
-        assignment.choice("numbers", &mut self.numbers, &Numbers::NAMES);
-        assignment.number("dropout", &mut self.dropout, 0.0..=0.9f32);
-        self.schedule.configure(assignment);
-    }
-
-    fn fit(&self, sample: &Sample, job: &Job) -> Result<Box<dyn Fitted>> {
-        let encoding = Encoding::fit(sample, self.numbers).for_spreading()?;
-        let (mut network, mut random) = (Network::default(), random(job.seed, 9));
+impl Node {
+    /// Each layer starts from what the layers before it give for a few rows.
+    fn start(&self, sample: &Sample, encoding: &Encoding, random: &mut Random) -> Network {
+        let Size { layers, trees, depth, .. } = self.size;
         let few = sample.thinned(STARTING_ROWS);
-        let (inputs, mut rows) = (encoding.encode(&few), Vec::new());
-        for _ in 0..self.layers {
+        let inputs = encoding.encode(&few);
+        let mut network = Network::default();
+        for _ in 0..layers {
             let seen = Codes { network: &network, inputs: &inputs };
-            seen.fill(&(0..few.len() as u32).collect::<Vec<_>>(), &mut rows);
             let mut layer =
-                Oblivious::new(&rows, seen.width(), self.trees, self.depth, &mut random);
+                Oblivious::new(&seen.first_rows(few.len()), seen.width(), trees, depth, random);
             layer.dropout = self.dropout;
             network.trees.push(layer);
         }
-        let only_trees = Reading::Windows { start: encoding.width(), step: 1, count: 1 };
-        network.end(self.layers * self.trees, only_trees, sample, &mut random);
-        let (network, epochs) =
-            classify(network, &encoding.encode(sample), self.schedule, sample, job)?;
-        let summary = format!(
-            "{} of {} of depth {}, {}",
-            counted(self.layers, "layer"),
-            counted(self.trees, "oblivious tree"),
-            self.depth,
-            counted(epochs, "epoch")
+        let only_trees = Connection::Windows { start: encoding.width(), step: 1, count: 1 };
+        network.end(layers * trees, only_trees, &sample.targets(), random);
+        network
+    }
+}
+
+impl Estimator for Node {
+    fn configure(&mut self, assignment: &mut Assignment) {
+        // These limits keep all that a gate can read within its 16-bit sources.
+        assignment.number("layers", &mut self.size.layers, 1..=6usize);
+        assignment.number("trees", &mut self.size.trees, 1..=1_024usize);
+        assignment.number("depth", &mut self.size.depth, 1..=8usize);
+        assignment.choice("numbers", &mut self.size.numbers, &Numbers::NAMES);
+        assignment.dropout(&mut self.dropout);
+        assignment.schedule(&mut self.schedule);
+    }
+
+    fn search_space(&self, _: f64) -> SearchSpace {
+        vec![
+            ("layers", Values::Listed(&["2", "3", "4"])),
+            ("trees", Values::Listed(&["128", "256", "512"])),
+            ("depth", Values::Listed(&["4", "6", "8"])),
+            SMALL_BATCHES,
+            ("dropout", Values::Linear(0.1, 0.4)),
+            NETWORK_RATE,
+        ]
+    }
+
+    fn fit(&self, sample: &Sample, job: &Job) -> Result<Box<dyn Fitted>> {
+        let Size { layers, trees, depth, numbers } = self.size;
+        let encoding = Encoding::fit(sample, numbers).for_spreading()?;
+        let network = self.start(sample, &encoding, &mut job.seed.stream(Stream::InitialWeights));
+        let classifier = Classifier::train(network, &encoding, self.schedule, sample, job)?;
+        let shape = format!(
+            "{} of {} of depth {depth}",
+            counted(layers, "layer"),
+            counted(trees, "oblivious tree")
         );
-        Ok(Box::new(Ensemble {
-            encoding,
-            head: network.layers[0].folded(),
-            layers: network.trees,
-            summary,
-        }))
+        Ok(Box::new(Ensemble { encoding, summary: classifier.summary(&shape), classifier }))
     }
 
-    fn schedule(&self) -> Option<Schedule> {
-        Some(self.schedule)
-    }
-
-    fn smaller(&self, room: usize) -> Vec<Box<dyn Method>> {
-        // A tree takes from 100 to 600 bytes, by its depth and by how many inputs its splits keep.
+    fn smaller(&self, room: usize) -> Vec<Box<dyn Estimator>> {
+        let whole = self.size;
         let few_knots =
-            if self.numbers == Numbers::Piecewise { Numbers::Quantile } else { self.numbers };
-        let mut shapes = vec![
-            (self.layers, room / 700, self.depth, self.numbers),
-            (1, room / 500, 3, self.numbers),
-            (1, room / 400, 3, few_knots),
-            (1, room / 250, 2, Numbers::MinMax),
-            (1, room / 600, 2, Numbers::MinMax),
-            (1, 1, 1, Numbers::MinMax),
+            if whole.numbers == Numbers::Piecewise { Numbers::Quantile } else { whole.numbers };
+        // A tree takes from 100 to 600 bytes, by its depth and by how many inputs its splits keep.
+        let size = |layers: usize, tree_bytes: usize, depth: usize, numbers| Size {
+            layers,
+            trees: (room / tree_bytes / layers).clamp(1, whole.trees),
+            depth: whole.depth.min(depth),
+            numbers,
+        };
+        let mut sizes = vec![
+            size(whole.layers, 700, whole.depth, whole.numbers),
+            size(1, 500, 3, whole.numbers),
+            size(1, 400, 3, few_knots),
+            size(1, 250, 2, Numbers::MinMax),
+            size(1, 600, 2, Numbers::MinMax),
+            Size { layers: 1, trees: 1, depth: 1, numbers: Numbers::MinMax },
         ];
-        for (layers, trees, depth, _) in &mut shapes {
-            (*trees, *depth) = ((*trees / *layers).clamp(1, self.trees), self.depth.min(*depth));
-        }
-        shapes.dedup();
-        shapes
-            .into_iter()
-            .map(|(layers, trees, depth, numbers)| {
-                Box::new(Self { layers, trees, depth, numbers, ..self.clone() }) as _
-            })
-            .collect()
+        sizes.dedup();
+        sizes.into_iter().map(|size| boxed(Self { size, ..*self })).collect()
     }
 }
 
 struct Ensemble {
     encoding: Encoding,
-    layers: Vec<Oblivious>,
-    /// The weights of every layer's trees.
-    head: Affine,
+    classifier: Classifier,
     summary: String,
 }
 
 impl Fitted for Ensemble {
-    fn sizes(&self) -> usize {
-        1
-    }
-
-    fn lower(&self, _: usize, draft: &mut Draft) -> Range {
-        let places = |range: Range| range.start..range.start + range.len;
-        let mut sources: Vec<u32> = places(self.encoding.spread(draft)).collect();
-        let mut values = Vec::new();
-        for layer in &self.layers {
-            let trees = layer.lower(&sources, draft);
-            sources.extend(places(trees));
-            values.push(trees);
+    fn add_stages(&self, _: usize, fields: Range, graph: &mut Graph) -> Range {
+        let Network { trees, layers } = &self.classifier.network;
+        let floats = |range: Range| range.start..range.start + range.len;
+        let mut sources: Vec<u32> = floats(self.encoding.add_inputs(fields, graph)).collect();
+        let mut tree_values = Vec::new();
+        for layer in trees {
+            let values = layer.add_stages(&sources, graph);
+            sources.extend(floats(values));
+            tree_values.push(values);
         }
         // The layers' values lie apart, so each layer's part of the logits is summed by itself.
-        let weights = self.head.weights.chunks_exact(self.head.weights.len() / values.len());
-        let part = |(trees, weights): (Range, &[f32])| {
-            let part = Affine {
-                weights: weights.to_vec(),
-                bias: vec![0.0; self.head.bias.len()],
-                ..self.head
-            };
-            (part.lower(trees, false, draft), 1.0)
-        };
-        let parts: Vec<_> = values.into_iter().zip(weights).map(part).collect();
-        draft.blend(parts, &self.head.bias)
+        let head = layers[0].folded();
+        let mut parts = Vec::new();
+        for (&values, weights) in
+            tree_values.iter().zip(head.weights.chunks_exact(head.weights.len() / trees.len()))
+        {
+            let part = Affine::linear(weights.to_vec(), vec![0.0; head.outputs()]);
+            parts.push((graph.dense(values, part.to_layer(Precision::Float)), 1.0));
+        }
+        graph.blend(parts, &head.bias)
+    }
+
+    fn stopping_rows(&self) -> &[u32] {
+        &self.classifier.stopping_rows
     }
 
     fn summary(&self, _: usize) -> String {

@@ -1,13 +1,14 @@
 //! A tabular convolutional network: 1-D convolutions along a row's inputs, then a dense layer.
 
-use super::layers::{Layers, narrower, shape};
-use super::{Fitted, Job, Method};
-use crate::encoding::{Encoding, Numbers};
-use crate::error::{Result, counted};
-use crate::neural::{Layer, Network, Reading, Schedule, classify};
-use crate::sample::{Sample, random};
-use crate::settings::Assignment;
-use scorelet_formats::dense::Activation;
+use super::layers::{Classifier, narrower, widths_in_words};
+use super::settings::{Assignment, NETWORK_RATE, SMALL_BATCHES, SearchSpace, Values};
+use super::{Estimator, Fitted, Job, boxed};
+use crate::engines::neural::{Connection, Layer, Network, Schedule};
+use crate::error::Result;
+use crate::features::encoding::{Encoding, Numbers};
+use crate::numeric::{Random, Stream};
+use crate::samples::Sample;
+use scorelet_graph::Activation;
 
 #[derive(Clone)]
 pub(super) struct Tbcnn {
@@ -33,51 +34,59 @@ impl Default for Tbcnn {
     }
 }
 
-impl Method for Tbcnn {
+impl Tbcnn {
+    /// Adds the convolutions along this many inputs, and returns how many values they give.
+    fn add_convolutions(&self, network: &mut Network, inputs: usize, random: &mut Random) -> usize {
+        // Each place's channels lie together, so a window is a run of floats.
+        let mut places = inputs;
+        let mut step = 1;
+        for &channels in &self.channels {
+            let window = self.window.min(places);
+            places -= window - 1;
+            let mut layer = Layer::new(window * step, channels, Activation::Relu, random);
+            layer.connection = Connection::Windows { start: 0, step, count: places };
+            network.layers.push(layer);
+            step = channels;
+        }
+        places * step
+    }
+}
+
+impl Estimator for Tbcnn {
     fn configure(&mut self, assignment: &mut Assignment) {
         assignment.widths("channels", &mut self.channels);
         assignment.number("window", &mut self.window, 1..=64usize);
         assignment.widths("hidden", &mut self.hidden);
         assignment.choice("numbers", &mut self.numbers, &Numbers::NAMES);
-        assignment.number("dropout", &mut self.dropout, 0.0..=0.9f32);
-        self.schedule.configure(assignment);
+        assignment.dropout(&mut self.dropout);
+        assignment.schedule(&mut self.schedule);
+    }
+
+    fn search_space(&self, _: f64) -> SearchSpace {
+        let hidden = ("hidden", Values::Listed(&["64", "128", "256"]));
+        vec![hidden, SMALL_BATCHES, ("dropout", Values::Linear(0.1, 0.5)), NETWORK_RATE]
     }
 
     fn fit(&self, sample: &Sample, job: &Job) -> Result<Box<dyn Fitted>> {
         let encoding = Encoding::fit(sample, self.numbers).for_spreading()?;
-        let (mut network, mut random) = (Network::default(), random(job.seed, 8));
-        // Each place's channels lie together, so a window is a run of floats.
-        let (mut places, mut step) = (encoding.width(), 1);
-        for &channels in &self.channels {
-            let window = self.window.min(places);
-            places -= window - 1;
-            let mut layer = Layer::new(window * step, channels, Activation::Relu, &mut random);
-            layer.reading = Reading::Windows { start: 0, step, count: places };
-            network.layers.push(layer);
-            step = channels;
-        }
-        let width =
-            network.stack(places * step, &self.hidden, Activation::Relu, self.dropout, &mut random);
-        network.end(width, Reading::Whole, sample, &mut random);
-        let (network, epochs) =
-            classify(network, &encoding.encode(sample), self.schedule, sample, job)?;
-        let summary = format!(
-            "convolutions of {} channels, then {} units, {}",
-            shape(&self.channels),
-            shape(&self.hidden),
-            counted(epochs, "epoch")
+        let random = &mut job.seed.stream(Stream::InitialWeights);
+        let mut network = Network::default();
+        let width = self.add_convolutions(&mut network, encoding.width(), random);
+        let width = network.stack(width, &self.hidden, Activation::Relu, self.dropout, random);
+        network.end(width, Connection::Whole, &sample.targets(), random);
+        let classifier = Classifier::train(network, &encoding, self.schedule, sample, job)?;
+        let channels = widths_in_words(&self.channels);
+        let shape = format!(
+            "convolutions of {channels} channels, then {} units",
+            widths_in_words(&self.hidden)
         );
-        Ok(Box::new(Layers::of_network(encoding, &network, summary)))
+        Ok(Box::new(classifier.into_layers(encoding, &shape)))
     }
 
-    fn schedule(&self) -> Option<Schedule> {
-        Some(self.schedule)
-    }
-
-    fn smaller(&self, room: usize) -> Vec<Box<dyn Method>> {
+    fn smaller(&self, room: usize) -> Vec<Box<dyn Estimator>> {
         let variant = |(hidden, numbers): (Vec<usize>, Numbers)| {
             let channels = self.channels.iter().map(|&channels| channels.min(hidden[0])).collect();
-            Box::new(Self { channels, hidden, numbers, ..self.clone() }) as _
+            boxed(Self { channels, hidden, numbers, ..*self })
         };
         narrower(&self.hidden, self.numbers, room).map(variant).collect()
     }

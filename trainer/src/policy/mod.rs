@@ -1,57 +1,42 @@
-//! What a model keeps of some rows: its fields' importance, its self-test and its profile.
+//! What a model keeps beside its stages: points, cut-offs, and what reasons and drift are measured against.
 
-use crate::decisions::profile::{
-    BINS, ENOUGH_ROWS, ORDERS, SCORE_EDGES, field_profiles, score_bins,
-};
-use crate::distribution::Distribution;
+mod other;
+pub(crate) mod profile;
+mod scorecard;
+pub(crate) mod summary;
+
+pub(crate) use other::set_other_cutoffs;
+pub(crate) use scorecard::Risk;
+pub use scorecard::{Cutoffs, Scorecard};
+
 use crate::error::Result;
-use crate::finish::{SCORED_ROWS, importance, self_test};
-use crate::sample::{Data, Sample};
-use crate::schema;
-use scorelet_graph::{Field, Graph, Histogram, Profile};
+use crate::features::Distribution;
+use crate::samples::{Sample, TrainingSet};
+use scorelet_graph::{Field, Graph};
 
-fn data(fields: &[Field], rows: Vec<f32>, classes: usize) -> Data {
-    let field = |field: &Field| schema::Field {
-        categories: (field.categories()).map(|categories| schema::Categories {
-            names: categories.names.clone(),
-            aliases: Vec::new(),
-        }),
-        ..schema::Field::default()
-    };
-    Data {
-        fields: fields.iter().map(field).collect(),
-        classes,
-        ..Data::unnamed(rows, fields.len())
-    }
-}
+/// The scores of this many rows show how they are spread.
+pub(crate) const SCORED_ROWS: usize = 10_000;
 
-/// About the median of each number field, and the mode of each category field.
+/// About the median of each field over some rows.
 pub(crate) fn typical_values(fields: &[Field], rows: &[f32]) -> Vec<f32> {
-    let data = data(fields, rows.to_vec(), 0);
-    Distribution::of_fields(&Sample::all(&data)).iter().map(Distribution::typical).collect()
+    let set = TrainingSet::unlabelled(fields, &[], rows.into());
+    Distribution::of_fields(&Sample::all(&set)).iter().map(Distribution::typical).collect()
 }
 
-/// Fills in the importance, the self-test and, if asked, the profile of a graph that ends in its softmax.
+/// Gives a graph that ends in its softmax the importance, the self-test and, if asked, the profile of some rows.
 pub(crate) fn summarize_rows(graph: &mut Graph, rows: Vec<f32>, with_profile: bool) -> Result<()> {
-    let data = data(&graph.fields, rows, graph.classes.len());
-    let sample = Sample::all(&data);
+    let set = TrainingSet::unlabelled(&graph.fields, &graph.classes, rows);
+    let sample = Sample::all(&set);
     let prefix = graph.prefix();
     let pipeline = prefix.open()?;
-    let few = sample.thinned(((1 << 24) / data.fields.len().pow(2)).clamp(8, 512));
-    graph.importance = importance(&pipeline, &few);
-    let cases = self_test(&pipeline, &few);
-    let width = data.fields.len();
-    graph.self_test =
-        cases.chunks(width + data.classes).map(|case| case[..width].to_vec()).collect();
+    graph.importance = summary::importance(&pipeline, &sample);
+    graph.self_test = summary::self_test_rows(&sample);
     if with_profile {
-        let scores =
-            sample.thinned(SCORED_ROWS).through(&pipeline, data.classes, |block| block.floats);
-        let edge_count = if data.classes == 2 { SCORE_EDGES } else { data.classes.min(30) };
-        let positive = graph.about.positive.unwrap_or(1) as usize;
-        let (edges, shares) = score_bins(&scores, data.classes, positive, edge_count);
-        let fields = field_profiles(&sample.thinned(ENOUGH_ROWS), BINS[0]);
-        graph.profile =
-            Some(Profile { reason_orders: ORDERS, fields, score: Histogram { edges, shares } });
+        let scored = sample.thinned(SCORED_ROWS);
+        let probabilities = scored.last_floats(&pipeline, set.classes.len());
+        let mut profile = profile::of_fields(&sample, usize::MAX);
+        profile.score = profile::score_histogram(&probabilities, &scored, graph.about.positive);
+        graph.profile = Some(profile);
     }
     Ok(())
 }

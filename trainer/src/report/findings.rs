@@ -2,7 +2,7 @@
 
 use super::grids::by_importance;
 use super::{Subject, percent};
-use crate::decisions::groups::LEAST_ROWS;
+use crate::checks::fairness::LEAST_ROWS;
 use crate::error::{counted, listed};
 use crate::{Groups, Metrics};
 
@@ -17,12 +17,14 @@ pub(super) struct Finding {
 
 /// Whether the first AUC lies above, within or below the second's interval.
 fn standing(own: &Metrics, other: &Metrics) -> Option<std::cmp::Ordering> {
-    let (auc, [low, high]) = (own.auc?, other.auc_interval?);
+    let auc = own.auc?;
+    let [low, high] = other.auc_interval?;
     auc.partial_cmp(&auc.clamp(low, high))
 }
 
 fn ranking(metrics: &Metrics, name: &str) -> Option<(bool, String)> {
-    let (auc, [low, high]) = (metrics.auc?, metrics.auc_interval?);
+    let auc = metrics.auc?;
+    let [low, high] = metrics.auc_interval?;
     let of = metrics
         .positive
         .as_ref()
@@ -52,16 +54,11 @@ fn challenge(metrics: &Metrics, challenger: &Metrics) -> Option<(bool, String)> 
 
 fn calibration(metrics: &Metrics) -> (bool, String) {
     // The mean distance that chance alone puts between a band's rate and its probability.
-    let chance = |band: &crate::Band| {
-        (2.0 / std::f64::consts::PI * band.predicted * (1.0 - band.predicted) * band.rows as f64)
-            .sqrt()
-    };
-    let noise = metrics.bands.iter().map(chance).sum::<f64>() / metrics.rows as f64;
+    let chance = |band: &crate::Band| band.share * band.error * (2.0 / std::f64::consts::PI).sqrt();
+    let noise: f64 = metrics.bands.iter().map(chance).sum();
     let is_off = metrics.calibration_error > (2.0 * noise).max(0.02);
-    let (verdict, [error, noise]) = (
-        if is_off { "do not match" } else { "match" },
-        [metrics.calibration_error, noise].map(|share| 100.0 * share),
-    );
+    let verdict = if is_off { "do not match" } else { "match" };
+    let [error, noise] = [metrics.calibration_error, noise].map(|share| 100.0 * share);
     (
         is_off,
         format!(
@@ -89,7 +86,8 @@ fn fairness(groups: &Groups) -> Option<(bool, String)> {
 
 /// `subjects` have the best first.
 pub(super) fn findings(subjects: &[&Subject], challenger: Option<&Metrics>) -> Vec<Finding> {
-    let (Subject { description, metrics, trained }, mut found) = (subjects[0], Vec::new());
+    let Subject { description, metrics, trained } = subjects[0];
+    let mut found = Vec::new();
     if subjects.len() > 1 {
         let close: Vec<&str> = subjects[1..]
             .iter()
@@ -115,12 +113,9 @@ pub(super) fn findings(subjects: &[&Subject], challenger: Option<&Metrics>) -> V
     found.push((false, format!("Its predicted class is right for {} of the cases; always guessing the commonest class gives {}.", percent(metrics.accuracy), percent(metrics.majority_accuracy))));
     found.push(calibration(metrics));
     if let Some(decisions) = &metrics.decisions {
-        let [approve, refer, decline] =
-            decisions.each().map(|(_, own)| percent(own.rows as f64 / metrics.rows as f64));
-        let (bad, unusual) = (
-            percent(decisions.approve.bad as f64 / decisions.approve.rows as f64),
-            counted(decisions.unusual, "applicant"),
-        );
+        let [approve, refer, decline] = decisions.each().map(|(_, own)| percent(own.share));
+        let bad = percent(decisions.approve.bad_rate);
+        let unusual = counted(decisions.unusual, "applicant");
         found.push((false, format!("The cut-offs approve {approve}, refer {refer} and decline {decline}. Of those approved, {bad} turned out bad. The referrals include {unusual} unlike any in training.")));
     }
     found.extend(metrics.groups.iter().filter_map(fairness));
@@ -144,6 +139,8 @@ pub(super) fn findings(subjects: &[&Subject], challenger: Option<&Metrics>) -> V
             )
         });
     }
+    let grouping = trained.and_then(|trained| trained.grouping.as_ref());
+    found.extend(grouping.map(|grouping| (false, format!("The data holds {grouping}."))));
     let leading: Vec<&str> =
         by_importance(description).iter().take(3).map(|field| field.name.as_str()).collect();
     found.extend(
@@ -153,6 +150,7 @@ pub(super) fn findings(subjects: &[&Subject], challenger: Option<&Metrics>) -> V
     let warnings = trained
         .iter()
         .flat_map(|trained| &trained.warnings)
+        .chain(&metrics.warnings)
         .map(|warning| &warning.message)
         .chain(&metrics.failures);
     found.extend(warnings.map(|warning| (true, format!("Scorelet warned: {warning}."))));

@@ -43,7 +43,8 @@ fn roc(metrics: &Metrics) -> Vec<[f64; 2]> {
     }
     let height = |curve: &[[f64; 2]], x: f64| match curve.iter().position(|point| point[0] <= x) {
         Some(place @ 1..) => {
-            let ([x1, y1], [x0, y0]) = (curve[place - 1], curve[place]);
+            let [x1, y1] = curve[place - 1];
+            let [x0, y0] = curve[place];
             y0 + (y1 - y0) * (x - x0) / (x1 - x0)
         }
         _ => 1.0,
@@ -114,19 +115,20 @@ fn calibration(named: &[(String, &Metrics)]) -> Vec<Block> {
 }
 
 fn cutoffs(Subject { description, metrics, .. }: &Subject) -> Vec<Block> {
-    let (scorecard, mut blocks) = (description.scorecard.as_ref(), Vec::new());
-    blocks.extend(scorecard.and_then(grids::rule).map(|rule| Block::Text(format!("The rule in the model is to {rule}. An applicant with a field unlike training's is always referred."))));
-    blocks.extend(
-        metrics.decisions.as_ref().map(|decisions| {
-            grid("What the rule decided", grids::decisions(decisions, metrics.rows))
-        }),
-    );
-    blocks.extend(
-        metrics
-            .positive
-            .as_ref()
-            .map(|_| grid("What other cut-offs would do", grids::cutoffs(metrics, scorecard))),
-    );
+    let scorecard = description.scorecard.as_ref();
+    let mut blocks = Vec::new();
+    if let Some(rule) = scorecard.and_then(grids::rule) {
+        blocks.push(Block::Text(format!(
+            "The rule in the model is to {rule}. \
+             An applicant with a field unlike training's is always referred."
+        )));
+    }
+    if let Some(decisions) = &metrics.decisions {
+        blocks.push(grid("What the rule decided", grids::decisions(decisions)));
+    }
+    if metrics.positive.is_some() {
+        blocks.push(grid("What other cut-offs would do", grids::cutoffs(metrics, scorecard)));
+    }
     blocks
 }
 
@@ -187,20 +189,35 @@ fn origin(Subject { description, trained, .. }: &&Subject) -> Vec<Block> {
 /// # Panics
 /// If there is no subject.
 pub fn page(data: &str, subjects: &[Subject]) -> String {
+    let auc = |subject: &Subject| subject.metrics.auc.unwrap_or(0.0);
     let mut subjects: Vec<&Subject> = subjects.iter().collect();
-    subjects.sort_by(|a, b| b.metrics.auc.unwrap_or(0.0).total_cmp(&a.metrics.auc.unwrap_or(0.0)));
-    let (best, metrics) = (subjects[0], subjects[0].metrics);
-    let own: Vec<(String, &Metrics)> = subjects
+    subjects.sort_by(|a, b| auc(b).total_cmp(&auc(a)));
+    let best = subjects[0];
+    let models: Vec<(String, &Metrics)> = subjects
         .iter()
         .map(|subject| (subject.description.model.clone(), subject.metrics))
         .collect();
-    let challenger = metrics.challenger.as_deref();
-    let named: Vec<_> = own
-        .iter()
-        .cloned()
-        .chain(challenger.map(|challenger| ("logistic challenger".into(), challenger)))
-        .collect();
-    let how = match (challenger, best.trained) {
+    let challenger = best.metrics.challenger.as_deref();
+    let mut with_challenger = models.clone();
+    with_challenger.extend(challenger.map(|challenger| ("logistic challenger".into(), challenger)));
+
+    let mut sections = vec![
+        ("Ranking", ranking(&with_challenger, challenger_method(best))),
+        ("Predicted classes", predicted_classes(&models)),
+        ("Calibration", calibration(&with_challenger)),
+        ("Cut-offs", cutoffs(best)),
+        ("What the model leans on", inputs(best)),
+        ("Groups", groups(best)),
+        ("Drift", drift(best.metrics)),
+        ("Footprint and origin", subjects.iter().flat_map(origin).collect()),
+    ];
+    sections.retain(|(_, blocks)| !blocks.is_empty());
+    let findings = findings(&subjects, challenger);
+    Page { target: &best.description.target, data, findings, sections }.to_string()
+}
+
+fn challenger_method(subject: &Subject) -> &'static str {
+    match (&subject.metrics.challenger, subject.trained) {
         (None, _) => "",
         (_, Some(_)) => {
             "The challenger is a logistic regression with default settings, fitted on the same training rows."
@@ -208,35 +225,39 @@ pub fn page(data: &str, subjects: &[Subject]) -> String {
         (_, None) => {
             "The challenger is a logistic regression, cross-validated in five folds on these very rows."
         }
-    };
-    let mut classes = vec![if own.len() > 1 {
-        grid("", grids::rates(&own))
-    } else {
-        grid("", grids::classes(metrics))
-    }];
-    classes.extend(own.iter().filter_map(|(name, metrics)| {
-        Some(grid(&format!("Confusion matrix of {name}"), grids::confusion(metrics)?))
-    }));
-    let mut groups: Vec<Block> =
-        metrics.groups.iter().map(|groups| grid("", grids::groups(groups))).collect();
-    groups.extend(best.description.text.is_none().then(|| text(if groups.is_empty() { "No protected column was named, so no groups were compared." } else { "A ratio is a group's approval rate over the highest of any group with 30 rows or more. Approval rates need a bad class." })));
-    let drift = metrics.drift.iter().flat_map(|drift| [text("The population stability index (PSI) compares these rows with the training rows. Under 0.1 is usually read as stable, and over 0.25 as shifted."), grid("", grids::drift(drift, MOST_SHOWN))]);
-    let mut sections = vec![
-        ("Ranking", ranking(&named, how)),
-        ("Predicted classes", classes),
-        ("Calibration", calibration(&named)),
-        ("Cut-offs", cutoffs(best)),
-        ("What the model leans on", inputs(best)),
-        ("Groups", groups),
-        ("Drift", drift.collect()),
-        ("Footprint and origin", subjects.iter().flat_map(origin).collect()),
-    ];
-    sections.retain(|section| !section.1.is_empty());
-    Page {
-        target: &best.description.target,
-        data,
-        findings: findings(&subjects, challenger),
-        sections,
     }
-    .to_string()
+}
+
+fn predicted_classes(models: &[(String, &Metrics)]) -> Vec<Block> {
+    let rates = match models {
+        [(_, metrics)] => grids::classes(metrics),
+        _ => grids::rates(models),
+    };
+    let mut blocks = vec![grid("", rates)];
+    for (name, metrics) in models {
+        let caption = format!("Confusion matrix of {name}");
+        blocks.extend(grids::confusion(metrics).map(|confusion| grid(&caption, confusion)));
+    }
+    blocks
+}
+
+fn groups(Subject { description, metrics, .. }: &Subject) -> Vec<Block> {
+    let mut blocks: Vec<Block> =
+        metrics.groups.iter().map(|groups| grid("", grids::groups(groups))).collect();
+    if !blocks.is_empty() {
+        blocks.push(text(
+            "A ratio is a group's approval rate over the highest of any group with 30 rows or more. \
+             Approval rates need a bad class.",
+        ));
+    } else if description.text.is_none() {
+        blocks.push(text("No protected column was named, so no groups were compared."));
+    }
+    blocks
+}
+
+fn drift(metrics: &Metrics) -> Vec<Block> {
+    let Some(drift) = &metrics.drift else { return Vec::new() };
+    let explanation = "The population stability index (PSI) compares these rows with the training rows. \
+                       Under 0.1 is usually read as stable, and over 0.25 as shifted.";
+    vec![text(explanation), grid("", grids::drift(drift, MOST_SHOWN))]
 }

@@ -1,7 +1,21 @@
-//! Labelled rows and documents in memory, as training takes them.
+//! Labelled rows in memory, and the ways to split them.
 
 pub(crate) mod classify;
+pub(crate) mod corpus;
+pub(crate) mod customers;
+mod field;
+mod folds;
+mod holdout;
+mod logits;
+mod sample;
+pub(crate) mod schema;
+mod set;
 pub(crate) mod table;
 
-/// Nothing that a model file stores or a report shows stands for fewer customers than this.
-pub(crate) const MIN_CUSTOMERS: usize = 5;
+pub(crate) use customers::MIN_CUSTOMERS;
+pub(crate) use field::{Field, Imputation};
+pub(crate) use folds::{Fold, Folds};
+pub(crate) use holdout::Holdout;
+pub(crate) use logits::LogitGraph;
+pub(crate) use sample::Sample;
+pub(crate) use set::{EarlierModel, TextField, TrainingSet};

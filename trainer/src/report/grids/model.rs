@@ -17,7 +17,8 @@ fn some_of(names: &[String]) -> String {
 
 /// The cut-offs in words.
 pub fn rule(scorecard: &ScorecardDescription) -> Option<String> {
-    let (refer, decline) = (scorecard.refer_from?, scorecard.decline_from?);
+    let refer = scorecard.refer_from?;
+    let decline = scorecard.decline_from?;
     let at =
         |risk: f32| format!("{} ({:.1} points)", figure(f64::from(risk)), scorecard.points(risk));
     Some(match decline {
@@ -36,8 +37,9 @@ pub fn rule(scorecard: &ScorecardDescription) -> Option<String> {
 
 /// What a model is, what it costs and how it was made.
 pub fn facts(model: &Description) -> Grid {
-    let (origin, scorecard, text) =
-        (model.origin.as_ref(), model.scorecard.as_ref(), model.text.as_ref());
+    let origin = model.origin.as_ref();
+    let scorecard = model.scorecard.as_ref();
+    let text = model.text.as_ref();
     let positive =
         model.positive.as_ref().map_or(String::new(), |label| format!(" (positive: {label})"));
     let batches = if text.is_some() {

@@ -36,7 +36,14 @@ pub fn headline(metrics: &Metrics) -> Grid {
             format!("the calibration error is {}", figure(metrics.calibration_error)),
         ],
     ];
-    Grid::new(3, ["", "", ""], lines)
+    let weights = metrics.effective_rows.map(|rows| {
+        [
+            "worth".into(),
+            format!("{rows:.0}"),
+            "equal rows; every share and mean is weighted, and counts are not".into(),
+        ]
+    });
+    Grid::new(3, ["", "", ""], lines.into_iter().chain(weights))
 }
 
 /// Each class's rates, and their means.
@@ -102,7 +109,8 @@ pub fn ranking(models: &[(String, &Metrics)]) -> Grid {
 /// The figures that the two credit papers give for each named model. Weighted recall is accuracy.
 pub fn rates(models: &[(String, &Metrics)]) -> Grid {
     let line = |(name, own): &(String, &Metrics)| {
-        let (plain, weighted) = (own.macro_average, own.weighted_average);
+        let plain = own.macro_average;
+        let weighted = own.weighted_average;
         let rates = [
             own.accuracy,
             weighted.precision,
@@ -150,20 +158,23 @@ pub fn bands(metrics: &Metrics) -> Grid {
 
 /// What a cut-off at the top of each band would do.
 pub fn cutoffs(metrics: &Metrics, scorecard: Option<&ScorecardDescription>) -> Grid {
-    let members = |band: &crate::Band| band.observed * band.rows as f64;
-    let (total, mut rows, mut below) = (metrics.bands.iter().map(members).sum::<f64>(), 0.0, 0.0);
-    let line = |band: &crate::Band| {
-        (rows, below) = (rows + band.rows as f64, below + members(band));
-        let points = scorecard
-            .map_or("-".into(), |scorecard| format!("{:.0}", scorecard.points(band.up_to)));
-        [
+    let member_share = |band: &crate::Band| band.observed * band.share;
+    let all_members: f64 = metrics.bands.iter().map(member_share).sum();
+    let mut share_below = 0.0;
+    let mut members_below = 0.0;
+    let mut lines = Vec::new();
+    for band in &metrics.bands {
+        share_below += band.share;
+        members_below += member_share(band);
+        lines.push([
             figure(f64::from(band.up_to)),
-            points,
-            percent(rows / metrics.rows as f64),
-            percent(below / rows),
-            percent((1.0 - below / total).abs()),
-        ]
-    };
+            scorecard
+                .map_or("-".into(), |scorecard| format!("{:.0}", scorecard.points(band.up_to))),
+            percent(share_below),
+            percent(members_below / share_below),
+            percent((1.0 - members_below / all_members).abs()),
+        ]);
+    }
     let header = match scorecard {
         Some(_) => [
             "approve a risk up to",
@@ -180,18 +191,13 @@ pub fn cutoffs(metrics: &Metrics, scorecard: Option<&ScorecardDescription>) -> G
             "positive rows above",
         ],
     };
-    Grid::new(0, header, metrics.bands.iter().map(line)).trimmed()
+    Grid::new(0, header, lines).trimmed()
 }
 
 /// What the model's own cut-offs decided.
-pub fn decisions(decisions: &Decisions, rows: usize) -> Grid {
+pub fn decisions(decisions: &Decisions) -> Grid {
     let line = |(name, own): (&str, &crate::Decided)| {
-        [
-            name.into(),
-            own.rows.to_string(),
-            percent(own.rows as f64 / rows as f64),
-            percent(own.bad as f64 / own.rows as f64),
-        ]
+        [name.into(), own.rows.to_string(), percent(own.share), percent(own.bad_rate)]
     };
     Grid::new(1, ["decision", "rows", "share", "bad rate"], decisions.each().map(line))
 }
@@ -199,10 +205,8 @@ pub fn decisions(decisions: &Decisions, rows: usize) -> Grid {
 /// The groups of one protected column.
 pub fn groups(groups: &Groups) -> Grid {
     let line = |group: &crate::Group| {
-        let (ratio, positive) = (
-            group.approval_ratio.map_or("-".into(), |ratio| format!("{ratio:.2}")),
-            group.positive_rate.filter(|_| group.approval_rate.is_none()),
-        );
+        let ratio = group.approval_ratio.map_or("-".into(), |ratio| format!("{ratio:.2}"));
+        let positive = group.positive_rate.filter(|_| group.approval_rate.is_none());
         [
             group.group.clone(),
             group.rows.to_string(),

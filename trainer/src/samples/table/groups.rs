@@ -45,22 +45,32 @@ pub(crate) enum GroupSource {
 impl RowGroups {
     /// Puts rows with the same key in one group, unless it is [`NO_CUSTOMER`].
     pub(super) fn of_keys(row_keys: &[u64], source: GroupSource) -> Self {
-        let mut group_of_key = FxHashMap::default();
-        let mut groups =
-            Self { of_row: Vec::with_capacity(row_keys.len()), count: 0, source, keys: Vec::new() };
-        let keeps_keys = groups.source != GroupSource::Copies;
-        for &key in row_keys {
-            let next = groups.count as u32;
-            let group =
-                if key == NO_CUSTOMER { next } else { *group_of_key.entry(key).or_insert(next) };
-            if group == next {
-                groups.count += 1;
-                groups.keys.extend(keeps_keys.then_some(key));
+        let of_row = number_groups(row_keys);
+        let keeps_keys = source != GroupSource::Copies;
+        let mut count = 0;
+        let mut keys = Vec::new();
+        for (&group, &key) in of_row.iter().zip(row_keys) {
+            let is_first_row = group as usize == count;
+            if is_first_row {
+                count += 1;
+                keys.extend(keeps_keys.then_some(key));
             }
-            groups.of_row.push(group);
         }
-        groups
+        Self { of_row, count, source, keys }
     }
+}
+
+/// Each row's group, numbered from 0 in the order of their first rows.
+pub(crate) fn number_groups(row_keys: &[u64]) -> Vec<u32> {
+    let mut group_of_key = FxHashMap::default();
+    let mut next = 0;
+    let number = |&key: &u64| {
+        let group =
+            if key == NO_CUSTOMER { next } else { *group_of_key.entry(key).or_insert(next) };
+        next += u32::from(group == next);
+        group
+    };
+    row_keys.iter().map(number).collect()
 }
 
 /// The digits of a whole number such as `017` or `17.0`, without the zeros that spreadsheets and

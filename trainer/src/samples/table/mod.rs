@@ -14,7 +14,7 @@ mod words;
 
 pub use documents::{Dataset, Documents, text_column};
 pub use groups::GroupBy;
-pub(crate) use groups::{GroupSource, NO_CUSTOMER, RowGroups, customer_keys};
+pub(crate) use groups::{GroupSource, NO_CUSTOMER, RowGroups, customer_keys, number_groups};
 pub(crate) use labels::{KnownClasses, Labels, label_key};
 pub(crate) use names::names_people;
 pub(crate) use roles::read_weights;

@@ -1,0 +1,11 @@
+//! What fields become before a learner sees them: bins, encodings and a vocabulary.
+
+pub(crate) mod binning;
+mod distribution;
+pub(crate) mod encoding;
+pub(crate) mod imputation;
+pub(crate) mod screening;
+pub(crate) mod strata;
+pub(crate) mod text;
+
+pub(crate) use distribution::Distribution;

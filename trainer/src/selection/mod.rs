@@ -1,0 +1,12 @@
+//! What is done around any estimator: naming, choosing, shrinking, tuning, balancing and calibrating it.
+
+mod auto;
+pub(crate) mod balance;
+pub(crate) mod budget;
+pub(crate) mod calibration;
+mod entrants;
+mod learner;
+mod smote;
+pub(crate) mod tuning;
+
+pub use learner::Learner;
