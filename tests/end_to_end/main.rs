@@ -17,6 +17,7 @@ mod learners;
 mod manual;
 mod model_file;
 mod protocol;
+mod rare_class;
 mod reading;
 mod reasons;
 mod report;

@@ -40,7 +40,7 @@ fn every_learner_learns_from_light_rows() {
         assert!(figure(&trained["test"], "auc") > 0.76, "{name}: {}", trained["test"]["auc"]);
         // Always giving the weighted rate of 0.0005 would have a log loss of 0.0043.
         assert!(
-            figure(&trained["test"], "log_loss") < 0.0045,
+            figure(&trained["test"], "log_loss") < 0.0043,
             "{name}: {}",
             trained["test"]["log_loss"]
         );

@@ -4,8 +4,9 @@ pub(crate) mod binning;
 mod distribution;
 pub(crate) mod encoding;
 pub(crate) mod imputation;
+pub(crate) mod lifting;
 pub(crate) mod screening;
-pub(crate) mod strata;
+mod strata;
 pub(crate) mod text;
 
 pub(crate) use distribution::Distribution;

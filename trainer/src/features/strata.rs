@@ -19,7 +19,7 @@ const BINS: usize = 32;
 const MOST_DEPTH: usize = 4;
 
 /// The weights of the sample's whole set with its light strata lifted, if it has any.
-pub(crate) fn lifted_weights(sample: &Sample) -> Option<Vec<f32>> {
+pub(super) fn lifted_weights(sample: &Sample) -> Option<Vec<f32>> {
     let weights = sample.raw_weights().filter(|_| !sample.fields().is_empty())?;
     // Weighted quantiles would leave the light rows with no bin of their own.
     let binning = Binning::fit(&sample.with_weights(None), BINS);

@@ -31,7 +31,7 @@ pub(crate) trait Estimator: Send + Sync {
         false
     }
 
-    /// Whether the user's weights define its fit, so that no [light stratum](crate::features::strata)
+    /// Whether the user's weights define its fit, so that no [light rows](crate::features::lifting)
     /// may be lifted.
     fn needs_exact_weights(&self) -> bool {
         false

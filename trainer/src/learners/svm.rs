@@ -85,6 +85,10 @@ impl Estimator for Svm {
         let variant = |(budget, numbers)| boxed(Self { budget, numbers, ..*self });
         PointBudget::smaller(room, self.numbers).into_iter().map(variant).collect()
     }
+
+    fn needs_exact_weights(&self) -> bool {
+        self.cost.is_some()
+    }
 }
 
 impl Svm {
@@ -120,11 +124,8 @@ impl Svm {
         job: &Job,
     ) -> Result<Affine> {
         let cost = self.cost.map_or(1.0, |cost| cost / targets.weight_scale());
-        // The hinge loss gives up on a class with next to no weight. Platt's bias restores its rate.
-        let by_rows = targets.with_classes_by_rows().filter(|_| self.cost.is_none());
-        let separated = by_rows.as_ref().unwrap_or(targets);
         let mut layer =
-            Hinge { inputs, targets: separated, penalty, cost, control: job.control }.separate()?;
+            Hinge { inputs, targets, penalty, cost, control: job.control }.separate()?;
         if let Some(Stack { weights, bias }) =
             Stack::fit(&[&scores(&layer, inputs, targets.len())], targets)
         {

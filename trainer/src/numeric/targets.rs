@@ -5,8 +5,6 @@ use rustc_hash::FxHashMap;
 
 /// A light row weighs no more than all but one in this many.
 const LIGHT_QUANTILE: usize = 20;
-/// One share is far rarer than another that is this many times as large.
-const FAR_RARER: f64 = 4.0;
 /// The weight that each class gets beside its own, so that no prior is quite 0.
 const PRIOR_SMOOTHING: f64 = 0.01;
 
@@ -91,26 +89,10 @@ impl Targets {
     /// Each row's weight over the mean weight in its class.
     pub fn weights_within_classes(&self) -> Vec<f32> {
         let totals = self.class_weights();
-        let counts = self.unweighted().class_weights();
+        let counts = Self::new(self.objective, self.labels.clone()).class_weights();
         let relative =
             |row: usize| self.weight(row) * counts[self.class(row)] / totals[self.class(row)];
         (0..self.len()).map(|row| relative(row) as f32).collect()
-    }
-
-    /// The same rows with each class weighing as much as its rows, if the weights make a class far
-    /// rarer than any is by its rows.
-    pub fn with_classes_by_rows(&self) -> Option<Self> {
-        let unweighted = self.unweighted();
-        let least_share = |targets: &Self| {
-            let present = targets.class_weights().into_iter().filter(|&total| total > 0.0);
-            present.fold(f64::MAX, f64::min) / targets.total_weight()
-        };
-        let is_far_rarer = FAR_RARER * least_share(self) < least_share(&unweighted);
-        is_far_rarer.then(|| unweighted.with_weights(Some(self.weights_within_classes())))
-    }
-
-    fn unweighted(&self) -> Self {
-        Self::new(self.objective, self.labels.clone()).with_groups(self.groups.clone())
     }
 
     pub fn len(&self) -> usize {

@@ -147,9 +147,9 @@ impl Calibration {
         }
     }
 
-    /// Adds to the log-odds of the second of two classes.
-    pub fn shift(&mut self, amount: f32) {
-        self.bias[0] += amount;
+    /// Adds an amount to each logit.
+    pub fn shift(&mut self, amounts: &[f32]) {
+        self.bias.iter_mut().zip(amounts).for_each(|(bias, amount)| *bias += amount);
     }
 
     /// What it does, in a few words, unless it does nothing.

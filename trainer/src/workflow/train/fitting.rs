@@ -33,6 +33,8 @@ pub(super) struct Fitting<'a> {
     sample: Sample<'a>,
     /// The same rows, weighted as the estimator learns from them.
     learned_from: Sample<'a>,
+    /// What takes logits from those weights back to the user's, if they differ in that.
+    shift: Option<&'a [f32]>,
     estimator: Box<dyn Estimator>,
     /// What each class's weights are multiplied by for the rows to have the base rate, if there is one.
     base_rate_factors: Option<[f32; 2]>,
@@ -93,6 +95,7 @@ impl<'a> Fitting<'a> {
                 .map(|(rate, positive)| base_rate_factors(rate, positive, &sample.targets())),
             sample,
             learned_from: prepared.sample_for(&*estimator),
+            shift: prepared.shift_for(&*estimator),
             estimator,
             outline,
             size_limit,
@@ -138,8 +141,8 @@ impl<'a> Fitting<'a> {
     pub fn budget(&self) -> Budget {
         let mut outline = self.outline.clone();
         outline.softmax(outline.inputs());
-        let is_mapped =
-            self.calibration_plan().needs_logits(usize::MAX) || self.base_rate_factors.is_some();
+        let is_shifted = self.shift.is_some() || self.base_rate_factors.is_some();
+        let is_mapped = is_shifted || self.calibration_plan().needs_logits(usize::MAX);
         let map_bytes =
             if is_mapped { Calibration::most_bytes(self.sample.objective()) } else { 0 };
         Budget { limit: self.size_limit, overhead: outline.size() + map_bytes }
@@ -170,8 +173,11 @@ impl<'a> Fitting<'a> {
                 None => Calibration::identity(self.sample.objective()),
             };
             let calibration = map.summary();
+            if let Some(shift) = self.shift {
+                map.shift(shift);
+            }
             if let Some([first, second]) = self.base_rate_factors {
-                map.shift((second / first).ln());
+                map.shift(&[(second / first).ln()]);
             }
             model.logits = map.add_stages(model.logits, &mut model.graph);
 

@@ -4,8 +4,8 @@ use super::Run;
 use crate::checks::monotone;
 use crate::error::{Error, Remedy, Result, listed, quoted};
 use crate::features::imputation::choose_imputation;
+use crate::features::lifting::Lifting;
 use crate::features::screening::redundant_fields;
-use crate::features::strata::lifted_weights;
 use crate::learners::{Estimator, boxed};
 use crate::samples::corpus::Corpus;
 use crate::samples::schema::choose_fields;
@@ -120,8 +120,7 @@ fn earlier_model(model: &Model, classes: &[String]) -> Result<EarlierModel> {
 pub(super) struct Prepared {
     pub set: TrainingSet,
     training: Vec<u32>,
-    /// The set's weights with any light strata of the training rows lifted.
-    lifted_weights: Option<Vec<f32>>,
+    lifting: Option<Lifting>,
     pub left_out: Vec<LeftOut>,
     pub screened: Vec<Screened>,
 }
@@ -131,17 +130,19 @@ impl Prepared {
         if let Some(text) = run.text {
             let mut set = TrainingSet::of_targets(run.table);
             set.text = Some(text.to_field(&Sample::new(&set, training.clone())));
+            // An earlier model's logits were not learned under these documents' weights.
+            let lifting = Lifting::new(&Sample::new(&set, training.clone()))
+                .filter(|_| text.earlier.is_none());
             return Ok(Self {
                 set,
                 training,
-                lifted_weights: None,
+                lifting,
                 left_out: run.table.left_out.clone(),
                 screened: Vec::new(),
             });
         }
         let (set, left_out) = choose_fields(run.table, &training)?;
-        let mut prepared =
-            Self { set, training, lifted_weights: None, left_out, screened: Vec::new() };
+        let mut prepared = Self { set, training, lifting: None, left_out, screened: Vec::new() };
         let steps = &run.options.preparation;
         prepared.constrain(run)?;
         for (name, order) in &steps.orders {
@@ -153,7 +154,7 @@ impl Prepared {
             prepared.impute();
         }
         prepared.screen(steps)?;
-        prepared.lifted_weights = lifted_weights(&prepared.sample());
+        prepared.lifting = Lifting::new(&prepared.sample());
         Ok(prepared)
     }
 
@@ -163,12 +164,19 @@ impl Prepared {
 
     /// The training rows, weighted as this estimator learns from them.
     pub fn sample_for(&self, estimator: &dyn Estimator) -> Sample<'_> {
-        match &self.lifted_weights {
-            Some(weights) if !estimator.needs_exact_weights() => {
-                self.sample().with_weights(Some(weights))
-            }
-            _ => self.sample(),
+        match self.lifting_for(estimator) {
+            Some(lifting) => self.sample().with_weights(Some(&lifting.weights)),
+            None => self.sample(),
         }
+    }
+
+    /// What to add to this estimator's logits for them to hold under the user's weights.
+    pub fn shift_for(&self, estimator: &dyn Estimator) -> Option<&[f32]> {
+        self.lifting_for(estimator)?.shift.as_deref()
+    }
+
+    fn lifting_for(&self, estimator: &dyn Estimator) -> Option<&Lifting> {
+        self.lifting.as_ref().filter(|_| !estimator.needs_exact_weights())
     }
 
     /// The field of the input column that `asker` names, unless training left that column out.

@@ -40,7 +40,11 @@ pub(super) fn tune(
         let job = Job::new(seed, control).part(budget.room());
         let trial = Trial::of_fold(&*estimator, &fold, &job)?;
         let targets = fold.checked.targets();
-        Ok(trial.map(|trial| {
+        let shift = prepared.shift_for(&*estimator).unwrap_or_default();
+        Ok(trial.map(|mut trial| {
+            for (logit, shift) in trial.logits.iter_mut().zip(shift.iter().cycle()) {
+                *logit += shift;
+            }
             tuning.metric.loss(&trial.probabilities(&fold.checked, &targets), &targets)
         }))
     };
