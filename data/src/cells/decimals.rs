@@ -50,6 +50,7 @@ pub(crate) struct Votes {
 }
 
 impl Votes {
+    #[inline]
     pub fn add(&mut self, cell: &str) {
         if cell.parse::<i64>().is_ok() {
             self.numbers += 1;

@@ -12,6 +12,7 @@ pub(super) struct Record {
 
 impl Record {
     /// A cell without its surrounding spaces. One past the row's end is empty.
+    #[inline]
     pub fn cell(&self, column: usize) -> &str {
         if column < self.len() { trimmed(self.cells.get(column)) } else { "" }
     }

@@ -5,7 +5,7 @@ use crate::error::{Remedy, Warning, listed, quoted};
 use crate::features::Distribution;
 use crate::numeric::Targets;
 use crate::samples::Sample;
-use rustc_hash::FxHashMap;
+use rayon::prelude::*;
 
 /// Whole words, and parts of words, that make a field's name look protected.
 const PROTECTED_WORDS: &str = "sex age race dob native foreign caste";
@@ -44,45 +44,73 @@ fn protected_fields(sample: &Sample) -> Option<Warning> {
 
 fn leaking_fields(sample: &Sample) -> Vec<Warning> {
     let targets = sample.targets();
-    let mut warnings = Vec::new();
-    for (index, distribution) in Distribution::of_fields(sample).into_iter().enumerate() {
+    let mut rows: Vec<usize> = (0..sample.len()).collect();
+    rows.sort_by_key(|&row| targets.group(row));
+    let customers: Vec<&[usize]> =
+        rows.chunk_by(|&a, &b| targets.group(a) == targets.group(b)).collect();
+    let warning = |(index, distribution): (usize, Distribution)| {
         let field = &sample.fields()[index];
         let thresholds = distribution.thresholds(CHECKED_BINS);
         let bin = |value: f32| match value {
-            _ if value.is_nan() => usize::MAX,
-            _ if field.is_category() => value as usize,
-            _ => thresholds.partition_point(|&threshold| threshold < value),
+            _ if value.is_nan() => 0,
+            _ if field.is_category() => 1 + value as usize,
+            _ => 1 + thresholds.partition_point(|&threshold| threshold < value),
         };
-        if skill(&sample.column(index).map(bin).collect::<Vec<_>>(), &targets) > SUSPECT_SKILL {
+        let bins: Vec<usize> = sample.column(index).map(bin).collect();
+        (skill(&bins, &customers, &targets) > SUSPECT_SKILL).then(|| {
             let message =
                 format!("{} alone predicts the target suspiciously well", quoted(&field.name));
-            warnings.push(Warning::new(message).with_remedy(Remedy::IgnoreLeak));
-        }
-    }
-    warnings
+            Warning::new(message).with_remedy(Remedy::IgnoreLeak)
+        })
+    };
+    Distribution::of_fields(sample).into_par_iter().enumerate().filter_map(warning).collect()
 }
 
-/// Goodman and Kruskal's tau, with each customer left out of the shares of its own bin.
-fn skill(bins: &[usize], targets: &Targets) -> f64 {
-    // A row adds to its bin and to its class within it, both in all and for its customer.
-    let keys = |row: usize| {
-        let class = Some(targets.class(row));
-        let customer = Some(targets.group(row));
-        [(None, None), (None, customer), (class, None), (class, customer)]
-            .map(|part| (bins[row], part))
-    };
-    let mut weights: FxHashMap<_, f64> = FxHashMap::default();
-    for row in 0..bins.len() {
-        for key in keys(row) {
-            *weights.entry(key).or_default() += targets.weight(row);
+/// The rows in each bin of a field.
+struct BinTotals<'a> {
+    /// Each row's bin.
+    bins: &'a [usize],
+    targets: &'a Targets,
+    weights: Vec<f64>,
+    /// The weight of each class, bin by bin.
+    class_weights: Vec<f64>,
+}
+
+impl BinTotals<'_> {
+    fn cell(&self, row: usize) -> usize {
+        self.bins[row] * self.targets.classes() + self.targets.class(row)
+    }
+
+    /// Adds these rows, or with a `sign` of -1 takes them out.
+    fn add(&mut self, rows: &[usize], sign: f64) {
+        for &row in rows {
+            let cell = self.cell(row);
+            self.weights[self.bins[row]] += sign * self.targets.weight(row);
+            self.class_weights[cell] += sign * self.targets.weight(row);
         }
     }
-    let agreement = targets.mean(|row| {
-        let [bin, own_bin, class, own_class] = keys(row).map(|key| weights[&key]);
-        if bin > own_bin { (class - own_class) / (bin - own_bin) } else { 0.0 }
-    });
+
+    /// The share of a row's class in its bin, or 0 if the bin holds nothing but rounding errors.
+    fn share(&self, row: usize) -> f64 {
+        let weight = self.weights[self.bins[row]];
+        if weight > 1e-9 { self.class_weights[self.cell(row)] / weight } else { 0.0 }
+    }
+}
+
+/// Goodman and Kruskal's tau, with each customer's rows left out of the shares that judge them.
+fn skill(bins: &[usize], customers: &[&[usize]], targets: &Targets) -> f64 {
+    let count = bins.iter().max().map_or(0, |highest| highest + 1);
+    let class_weights = vec![0.0; count * targets.classes()];
+    let mut totals = BinTotals { bins, targets, weights: vec![0.0; count], class_weights };
+    customers.iter().for_each(|rows| totals.add(rows, 1.0));
+    let mut agreement = 0.0;
+    for rows in customers {
+        totals.add(rows, -1.0);
+        agreement += rows.iter().map(|&row| targets.weight(row) * totals.share(row)).sum::<f64>();
+        totals.add(rows, 1.0);
+    }
     let by_chance: f64 = targets.priors().iter().map(|prior| prior * prior).sum();
-    (agreement - by_chance) / (1.0 - by_chance)
+    (agreement / targets.total_weight() - by_chance) / (1.0 - by_chance)
 }
 
 fn concentrated_weights(targets: &Targets) -> Option<Warning> {

@@ -2,6 +2,7 @@
 
 use crate::features::Distribution;
 use crate::samples::{Field, Sample};
+use rayon::prelude::*;
 use scorelet_graph::{FieldProfile, Histogram, Profile, Usual};
 use scorelet_runtime::drift_score;
 
@@ -42,7 +43,11 @@ pub(crate) fn of_fields(sample: &Sample, room: usize) -> Profile {
     let edges = score_edges(sample.objective().classes());
     Profile {
         reason_orders: DEFAULT_REASON_ORDERS,
-        fields: Distribution::of_fields(&sample).into_iter().enumerate().map(of_field).collect(),
+        fields: Distribution::of_fields(&sample)
+            .into_par_iter()
+            .enumerate()
+            .map(of_field)
+            .collect(),
         score: Histogram { edges: vec![0.0; edges], shares: vec![0; edges + 2] },
     }
 }

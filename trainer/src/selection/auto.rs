@@ -44,19 +44,22 @@ impl Auto {
     }
 
     fn compare<'a>(&self, sample: &Sample<'a>, job: &Job) -> Result<Comparison<'a>> {
-        let (entrants, checked_rows) = match self.terms {
-            Some(terms) => (entrants::for_documents(terms, sample, job)?, text::CHECKED_DOCUMENTS),
-            None => (entrants::for_table(sample, job.room), CHECKED_ROWS),
-        };
+        let checked_rows = self.terms.map_or(CHECKED_ROWS, |_| text::CHECKED_DOCUMENTS);
         let random = job.seed.stream(Stream::ComparisonFolds);
         let folds = sample.thinned(MOST_ROWS).folds_to_check(checked_rows, random);
-        let entries: Vec<Entry> = entrants
-            .iter()
+        let entrants = match self.terms {
+            Some(terms) => entrants::for_documents(terms, &folds, job)?,
+            None => entrants::for_table(sample, job.room),
+        };
+        let untried = entrants.iter().filter(|entrant| entrant.trial.is_none());
+        let entries: Vec<Entry> = untried
             .map(|entrant| Entry { estimator: &*entrant.estimator, room: entrant.room })
             .collect();
-        let trials = cross_validate(&entries, &folds, job, "comparing models")?;
-        let finished =
-            entrants.into_iter().zip(trials).filter_map(|(entrant, trial)| Some((entrant, trial?)));
+        let mut trials = cross_validate(&entries, &folds, job, "comparing models")?.into_iter();
+        let finished = entrants.into_iter().filter_map(|mut entrant| {
+            let trial = entrant.trial.take().or_else(|| trials.next()?)?;
+            Some((entrant, trial))
+        });
         Ok(Comparison {
             results: finished.filter(|_| !folds.is_empty()).collect(),
             targets: folds.targets(),

@@ -8,8 +8,9 @@ use crate::learners::forest::RandomForest;
 use crate::learners::logistic::Logistic;
 use crate::learners::mlp::Mlp;
 use crate::learners::text::{LinearSvm, SparseNetwork, Terms};
+use crate::learners::validation::Trial;
 use crate::learners::{Estimator, Job, boxed};
-use crate::samples::Sample;
+use crate::samples::{Folds, Sample};
 
 /// Past this many inputs, linear models and networks take far longer than trees, and seldom win.
 const MOST_INPUTS: usize = 2_000;
@@ -27,10 +28,13 @@ pub(super) struct Entrant {
     pub estimator: Box<dyn Estimator>,
     /// The bytes that it may take.
     pub room: usize,
+    /// Its results on the comparison's folds, if choosing its settings gave them.
+    pub trial: Option<Trial>,
 }
 
 pub(super) fn for_table(sample: &Sample, room: usize) -> Vec<Entrant> {
-    let entrant = |name: &str, estimator, room| Entrant { name: name.into(), estimator, room };
+    let entrant =
+        |name: &str, estimator, room| Entrant { name: name.into(), estimator, room, trial: None };
     let outputs = sample.objective().outputs();
     let mut entrants = Vec::new();
     let inputs = Encoding::fit(&sample.thinned(ENCODED_ROWS), Numbers::Piecewise).width();
@@ -64,18 +68,19 @@ pub(super) fn for_table(sample: &Sample, room: usize) -> Vec<Entrant> {
     entrants
 }
 
-/// The SVM comes first. All share one stop list.
-pub(super) fn for_documents(terms: Terms, sample: &Sample, job: &Job) -> Result<Vec<Entrant>> {
-    let (terms, _) = terms.settle(LinearSvm::default(), sample, job)?;
+/// The SVM comes first. All share one stop list, which is chosen on `folds`.
+pub(super) fn for_documents(terms: Terms, folds: &Folds, job: &Job) -> Result<Vec<Entrant>> {
+    let (terms, svm_trial) = terms.settle(LinearSvm::default(), folds, job)?;
     let stop_words = counted(terms.stop_words(), "stop word");
-    let entrant = |name: &str, estimator| Entrant {
+    let entrant = |name: &str, estimator, trial| Entrant {
         name: format!("{name}, {stop_words}"),
         estimator,
         room: job.room,
+        trial,
     };
     Ok(vec![
-        entrant("svm", terms.with(LinearSvm::default())),
-        entrant("logistic", terms.with(SparseNetwork::logistic())),
-        entrant("mlp", terms.with(SparseNetwork::mlp())),
+        entrant("svm", terms.with(LinearSvm::default()), svm_trial),
+        entrant("logistic", terms.with(SparseNetwork::logistic()), None),
+        entrant("mlp", terms.with(SparseNetwork::mlp()), None),
     ])
 }

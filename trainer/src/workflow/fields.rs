@@ -1,7 +1,7 @@
 //! Turns a frame's columns into a model's rows.
 
 use crate::samples::table::{label_key, tidy};
-use scorelet_data::{Column, Fault};
+use scorelet_data::{Column, Fault, Values};
 use scorelet_runtime::Field;
 use std::collections::HashMap;
 
@@ -23,13 +23,21 @@ impl<'a> FieldParser<'a> {
         let mut values = vec![0.0; rows * width];
         let mut faults = Vec::new();
         for (field, (categories, column)) in self.categories.iter().zip(columns).enumerate() {
-            match categories {
-                Some(categories) => {
+            match (categories, &column.values) {
+                (Some(categories), Values::Category { names, codes }) => {
+                    let mut known = vec![None; names.len() + 1];
+                    for (row, code) in codes.iter().enumerate() {
+                        let value = &mut known[code.map_or(names.len(), |code| code as usize)];
+                        values[row * width + field] =
+                            *value.get_or_insert_with(|| categories.value(&column.text(row)));
+                    }
+                }
+                (Some(categories), _) => {
                     for row in 0..rows {
                         values[row * width + field] = categories.value(&column.text(row));
                     }
                 }
-                None => column.numbers(
+                (None, _) => column.numbers(
                     #[inline(always)]
                     |row, number| match number {
                         Ok(number) => values[row * width + field] = number as f32,

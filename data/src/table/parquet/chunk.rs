@@ -10,7 +10,11 @@ use parquet::column::reader::{ColumnReader, ColumnReaderImpl};
 use parquet::data_type::{ByteArray, DataType};
 use parquet::record::Field;
 use parquet::schema::types::{ColumnDescPtr, ColumnDescriptor};
+use rustc_hash::FxHashMap;
 use std::io;
+
+/// Text whose values repeat less often than this is not worth holding as categories.
+const LEAST_ROWS_PER_CATEGORY: usize = 4;
 
 /// What a column's stored integers or bytes stand for.
 #[derive(Clone, Copy)]
@@ -164,10 +168,32 @@ fn byte_arrays(
         Meaning::Uuid => {
             Values::Text(bytes.map(|bytes| uuid_text(bytes.unwrap_or_default())).collect())
         }
-        _ => Values::Text(
-            bytes.map(|bytes| String::from_utf8_lossy(bytes.unwrap_or_default())).collect(),
-        ),
+        _ => categories(values).unwrap_or_else(|| {
+            Values::Text(
+                bytes.map(|bytes| String::from_utf8_lossy(bytes.unwrap_or_default())).collect(),
+            )
+        }),
     })
+}
+
+/// The values as categories, if they come from a short dictionary. Rows with the same entry of one
+/// point to the same bytes, so no text need be compared.
+fn categories(values: &[Option<ByteArray>]) -> Option<Values> {
+    let mut code_of_entry = FxHashMap::default();
+    let mut names = Vec::new();
+    let mut codes = Vec::with_capacity(values.len());
+    for value in values {
+        codes.push(value.as_ref().map(ByteArray::data).map(|bytes| {
+            *code_of_entry.entry((bytes.as_ptr(), bytes.len())).or_insert_with(|| {
+                names.push(String::from_utf8_lossy(bytes).into_owned());
+                names.len() as u32 - 1
+            })
+        }));
+        if names.len() * LEAST_ROWS_PER_CATEGORY > values.len() {
+            return None;
+        }
+    }
+    Some(Values::Category { names: names.into(), codes })
 }
 
 impl Chunk {

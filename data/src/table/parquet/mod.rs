@@ -71,7 +71,7 @@ fn index_names(metadata: &FileMetaData) -> Option<Vec<String>> {
 /// What a column's text shows of its decimal mark.
 fn votes(column: &Column) -> Votes {
     let mut votes = Votes::default();
-    if matches!(column.values, Values::Text(_)) {
+    if matches!(column.values, Values::Text(_) | Values::Category { .. }) {
         (0..column.len()).for_each(|row| votes.add(&column.text(row)));
     }
     votes

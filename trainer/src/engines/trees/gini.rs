@@ -119,36 +119,28 @@ impl<'a> Gini<'a> {
         }
     }
 
-    /// Lists the node's rows as `members`, and counts its classes.
-    fn gather(&mut self, rows: &[u32]) {
-        let targets = &self.sample.targets;
-        let mut present = Vec::new();
+    /// Lists the node's rows as `members`, and counts its classes. `weigh` gives a row's weight
+    /// from its number and its draws.
+    #[inline(always)]
+    fn gather(&mut self, rows: &[u32], weigh: impl Fn(usize, u8) -> u32) {
+        let labels = &self.sample.targets.labels[..];
+        let draws = &self.draws[..labels.len()];
+        let class_numbers = &mut self.class_numbers[..];
+        let totals = &mut self.totals;
+        totals.clear();
         self.members.clear();
-        self.members.resize(rows.len(), Member { class: 0, weight: 0 });
-        for (member, &row) in self.members.iter_mut().zip(rows) {
-            let class = targets.class(row as usize);
-            if self.class_numbers[class] == ABSENT {
-                self.class_numbers[class] = present.len() as u16;
-                present.push(class);
+        self.members.extend(rows.iter().map(|&row| {
+            let row = row as usize;
+            let class = &mut class_numbers[usize::from(labels[row])];
+            if *class == ABSENT {
+                *class = totals.len() as u16;
+                totals.push(0);
             }
-            *member = Member {
-                class: self.class_numbers[class],
-                weight: self.draws[row as usize].into(),
-            };
-        }
-        if let Some(weights) = targets.weights() {
-            for (member, &row) in self.members.iter_mut().zip(rows) {
-                // Rounding up leaves no row without weight.
-                member.weight =
-                    (member.weight as f32 * weights[row as usize] * self.weight_factor) as u32 + 1;
-            }
-        }
-        present.iter().for_each(|&class| self.class_numbers[class] = ABSENT);
-        self.totals.clear();
-        self.totals.resize(present.len(), 0);
-        for member in &self.members {
-            self.totals[usize::from(member.class)] += ONE_ROW | u64::from(member.weight);
-        }
+            let weight = weigh(row, draws[row]);
+            totals[usize::from(*class)] += ONE_ROW | u64::from(weight);
+            Member { class: *class, weight }
+        }));
+        class_numbers.fill(ABSENT);
     }
 
     /// Tries fields in random order until enough of them vary. `CLASSES` is 0 if it is not a constant.
@@ -169,10 +161,11 @@ impl<'a> Gini<'a> {
             let field = self.fields[place];
             let bins = self.sample.binned.field(field);
             let mut touched = [0u8; 256];
+            let histogram = &mut self.histogram[..256 * classes];
             for (&row, member) in rows.iter().zip(&self.members) {
                 let bin = usize::from(bins[row as usize]);
                 touched[bin] = 1;
-                self.histogram[bin * classes + usize::from(member.class)] +=
+                histogram[bin * classes + usize::from(member.class)] +=
                     ONE_ROW | u64::from(member.weight);
             }
             let (filled, count) = marked_bins(simd, &touched);
@@ -266,7 +259,13 @@ impl Criterion for Gini<'_> {
         rows: &[u32],
         Request { min_leaf, .. }: Request,
     ) -> Option<Candidate> {
-        self.gather(rows);
+        let factor = self.weight_factor;
+        match self.sample.targets.weights() {
+            None => self.gather(rows, |_, draws| draws.into()),
+            // Rounding up leaves no row without weight.
+            Some(weights) => self
+                .gather(rows, |row, draws| (f32::from(draws) * weights[row] * factor) as u32 + 1),
+        }
         match self.totals.len() {
             ..2 => None,
             2 => dispatch!(Level::new(), simd => self.search::<_, 2>(simd, rows, min_leaf)),

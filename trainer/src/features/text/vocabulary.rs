@@ -1,9 +1,8 @@
 //! Which terms a model keeps, how much each weighs, and the documents in those terms.
 
 use crate::numeric::Targets;
-use crate::samples::Sample;
 use crate::samples::corpus::{Corpus, TermCount, TermKind};
-use crate::samples::customers::CustomerTally;
+use crate::samples::{MIN_CUSTOMERS, Sample};
 use rustc_hash::FxHashSet;
 use scorelet_formats::text::FREQUENCY_FACTORS;
 use std::cmp::Reverse;
@@ -74,7 +73,8 @@ impl Entry {
 pub(super) struct TermFrequencies {
     /// For each term, the documents of each class that have it.
     by_class: Vec<f32>,
-    customers: Vec<CustomerTally>,
+    /// For each term, how many customers used it.
+    customers: Vec<u32>,
     /// How many documents each class has.
     pub documents: Vec<f32>,
 }
@@ -85,16 +85,22 @@ impl TermFrequencies {
         let classes = targets.classes();
         let mean_weight = targets.mean_weight();
         let mut by_class = vec![0.0; corpus.terms.len() * classes];
-        let mut customers = vec![CustomerTally::default(); corpus.terms.len()];
+        let mut customers = vec![0; corpus.terms.len()];
         let mut documents = vec![0.0; classes];
-        for (place, &row) in sample.rows.iter().enumerate() {
+        // With each customer's documents together, a term's last customer shows whether one is new.
+        let mut places: Vec<usize> = (0..sample.len()).collect();
+        places.sort_by_key(|&place| targets.group(place));
+        let mut last_customers = vec![u32::MAX; corpus.terms.len()];
+        for place in places {
             let class = targets.class(place);
             let weight = (targets.weight(place) / mean_weight) as f32;
             let customer = targets.group(place);
             documents[class] += weight;
-            for &(term, _) in &corpus.counts[row as usize] {
-                by_class[term as usize * classes + class] += weight;
-                customers[term as usize].add(customer);
+            for &(term, _) in &corpus.counts[sample.rows[place] as usize] {
+                let term = term as usize;
+                by_class[term * classes + class] += weight;
+                customers[term] += u32::from(last_customers[term] != customer);
+                last_customers[term] = customer;
             }
         }
         Self { by_class, customers, documents }
@@ -125,7 +131,7 @@ impl Vocabulary {
         mut stopped: FxHashSet<u32>,
     ) -> Self {
         let mut common: Vec<usize> = (0..corpus.terms.len())
-            .filter(|&term| frequencies.customers[term].is_enough())
+            .filter(|&term| frequencies.customers[term] as usize >= MIN_CUSTOMERS)
             .collect();
         // Floats that are not negative sort as their bits do.
         common.sort_by_cached_key(|&term| {

@@ -8,7 +8,7 @@ pub(crate) use network::SparseNetwork;
 pub(crate) use svm::LinearSvm;
 
 use super::settings::{Assignment, SearchSpace, Values};
-use super::validation::{Entry, LEAST_DOCUMENTS_TO_CALIBRATE, cross_validate, rank};
+use super::validation::{Entry, LEAST_DOCUMENTS_TO_CALIBRATE, Trial, cross_validate, rank};
 use super::{Estimator, Fitted, Job, OutOfFold, boxed};
 use crate::engines::calibration::Calibration;
 use crate::engines::sparse::forward;
@@ -17,7 +17,7 @@ use crate::features::encoding::Affine;
 use crate::features::text::{SparseRows, TermChoice, Vocabulary, pseudo_documents};
 use crate::numeric::Stream;
 use crate::numeric::losses::log_loss;
-use crate::samples::{MIN_CUSTOMERS, Sample, TextField};
+use crate::samples::{Folds, MIN_CUSTOMERS, Sample, TextField};
 use bag::{BagSize, TextModel};
 
 /// A model of documents is just under 256 KiB unless the user gives another limit.
@@ -85,32 +85,20 @@ impl Terms {
         self.stop_words.unwrap_or(0)
     }
 
-    /// Chooses the stop list if it is open, and gives the logits of the folds that chose it. An
-    /// SVM, which fits fastest, chooses for every learner. An earlier model's list stays.
-    pub fn settle(
-        self,
-        svm: LinearSvm,
-        sample: &Sample,
-        job: &Job,
-    ) -> Result<(Self, Option<OutOfFold>)> {
+    /// Chooses the stop list on `folds` if it is open, and gives the trial that won. An SVM, which
+    /// fits fastest, chooses for every learner. An earlier model's list stays.
+    pub fn settle(self, svm: LinearSvm, folds: &Folds, job: &Job) -> Result<(Self, Option<Trial>)> {
         let with_list = |length| Self { stop_words: Some(length), ..self };
-        if text_of(sample).earlier.is_some() {
+        if text_of(&folds.checked).earlier.is_some() {
             return Ok((with_list(0), None));
         } else if self.stop_words.is_some() {
             return Ok((self, None));
         }
         let estimators = STOP_LISTS.map(|length| with_list(length).with(svm));
-        let folds = sample.folds_to_check(CHECKED_DOCUMENTS, job.seed.stream(Stream::SettingFolds));
-        let mut trials = cross_validate(
-            &Entry::all(&estimators, job.room),
-            &folds,
-            job,
-            "choosing the stop list",
-        )?;
-        let best = rank(&trials, &folds, log_loss)[0];
-        let out_of_fold =
-            trials.swap_remove(best).map(|trial| OutOfFold::new(&folds.checked, trial.logits));
-        Ok((with_list(STOP_LISTS[best]), out_of_fold))
+        let entries = Entry::all(&estimators, job.room);
+        let mut trials = cross_validate(&entries, folds, job, "choosing the stop list")?;
+        let best = rank(&trials, folds, log_loss)[0];
+        Ok((with_list(STOP_LISTS[best]), trials.swap_remove(best)))
     }
 }
 
@@ -136,7 +124,9 @@ impl<S: Solver> Estimator for TextEstimator<S> {
 
     fn fit(&self, sample: &Sample, job: &Job) -> Result<Box<dyn Fitted>> {
         let own_svm = self.solver.as_svm();
-        let (terms, out_of_fold) = self.terms.settle(own_svm.unwrap_or_default(), sample, job)?;
+        let folds = sample.folds_to_check(CHECKED_DOCUMENTS, job.seed.stream(Stream::SettingFolds));
+        let (terms, trial) = self.terms.settle(own_svm.unwrap_or_default(), &folds, job)?;
+        let out_of_fold = trial.map(|trial| OutOfFold::new(&folds.checked, trial.logits));
         let text = text_of(sample);
         let choice = TermChoice { stop_words: terms.stop_words(), pairs: terms.pairs };
         let vocabulary = match &text.earlier {

@@ -177,11 +177,12 @@ impl Documents {
             column: column.name,
             reason: "a model of documents reads only the text",
         }));
-        let table = scan.into_table(copied_documents);
-        let Cells::Words(words) = &table.columns[0].cells else {
+        let mut table = scan.into_table(copied_documents);
+        let Cells::Words(words) = &mut table.columns[0].cells else {
             unreachable!("the text was read as words")
         };
-        let parse = |&code: &u32| Text::parse(&words.spellings[code as usize]);
+        let cells = words.take_spellings();
+        let parse = |&code: &u32| Text::parse(&cells[code as usize]);
         let texts: Vec<Text> = words.codes.par_iter().map(parse).collect();
         Self { table, texts: texts.into(), failures: Vec::new() }
     }

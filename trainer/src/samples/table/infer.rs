@@ -116,7 +116,7 @@ impl Evidence {
                 self.is_dated |= dates.iter().any(Option::is_some);
                 return;
             }
-            (Values::Text(_), _) => self.is_text = true,
+            (Values::Text(_) | Values::Category { .. }, _) => self.is_text = true,
             _ => {}
         }
         if let Some(keys) = &mut self.keys {

@@ -113,7 +113,7 @@ impl Scan {
         if columns.is_empty() {
             return Ok(());
         }
-        Reader::open(source)?.for_each(&Selection::of(places), Frame::checked, |frame| {
+        Reader::open(source)?.for_each(&selection(places), Frame::checked, |frame| {
             for (words, column) in columns.iter_mut().zip(&frame.columns) {
                 words.extend(column);
             }
@@ -150,6 +150,11 @@ impl Scan {
     }
 }
 
+/// Taking in a frame is the slow step, so larger frames would only wait in memory.
+fn selection(places: Vec<usize>) -> Selection {
+    Selection { batch_bytes: 1 << 17, ..Selection::of(places) }
+}
+
 /// The columns that no option sets aside.
 fn candidates(reader: &Reader, options: &TableOptions, roles: &[usize]) -> Result<Vec<Candidate>> {
     let mut types: Vec<Option<ColumnType>> = vec![None; reader.header().len()];
@@ -176,7 +181,7 @@ fn first_pass(
     let mut places = roles.places().to_vec();
     let role_count = places.len();
     places.extend(candidates.iter().map(|candidate| candidate.place));
-    reader.for_each(&Selection::of(places), Frame::checked, |frame| {
+    reader.for_each(&selection(places), Frame::checked, |frame| {
         if roles.rows() + frame.rows() > most_rows {
             let limit = format!("training takes at most {MAX_ROWS} rows and {MAX_CELLS} cells");
             let error = scorelet_data::Error::data(limit).help("train on a sample of the rows");

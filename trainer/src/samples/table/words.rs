@@ -52,6 +52,12 @@ impl Words {
         }
     }
 
+    /// Leaves only the codes, which still tell the cells apart.
+    pub fn take_spellings(&mut self) -> Vec<String> {
+        self.index = FxHashMap::default();
+        std::mem::take(&mut self.spellings)
+    }
+
     /// Groups the spellings in `rows` by `key`, in the order of the keys. Empty cells are left out.
     pub fn groups(
         &self,

@@ -212,10 +212,11 @@ impl<'a> Predictor<'a> {
             return vec![Column::new("document", Values::Text(names))];
         }
         let mut kept = frame.columns.split_off(self.model.field_count());
-        // In CSV and JSON a kept cell is text, whatever form its table had, and only results are `f32`.
+        // In CSV and JSON a kept cell is text, whatever form its table had.
         for column in &mut kept {
-            if self.options.format != Format::Parquet && matches!(column.values, Values::Float32(_))
-            {
+            let is_like_a_result =
+                matches!(column.values, Values::Float32(_) | Values::Category { .. });
+            if self.options.format != Format::Parquet && is_like_a_result {
                 column.values =
                     Values::Text((0..column.len()).map(|row| column.raw_text(row)).collect());
             }
