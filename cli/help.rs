@@ -12,9 +12,9 @@ pub fn advice(remedy: &Remedy) -> String {
         Remedy::NameImportedTarget => "--target COL names it".into(),
         Remedy::NameImportedClasses => "--classes A,B names the model's classes in order".into(),
         Remedy::NameFieldsFromTable => "--data takes them from a table".into(),
-        Remedy::SetUnmatchedColumnsAside => {
-            "they are matched in order; set the other columns aside with --target COL and --ignore COL".into()
-        }
+        Remedy::SetUnmatchedColumnsAside => "they are matched in order; \
+             set the other columns aside with --target COL and --ignore COL"
+            .into(),
         Remedy::RaiseTolerance => "to accept the worst case, raise --tolerance".into(),
         Remedy::ExportHeader => "--to c takes any model".into(),
         Remedy::GenerateKey => "`scorelet keygen` makes one".into(),
@@ -26,14 +26,20 @@ pub fn advice(remedy: &Remedy) -> String {
             format!("if they are amounts, pass --type {:?}", format!("{column}=number"))
         }
         Remedy::GiveColumnType => "--type COL=number or COL=category keeps a column".into(),
-Remedy::UseFewerInputs => "leave some columns out with --ignore, or use --model boost".into(),
-Remedy::IgnoreLeak => "if it is not known at the time of the decision, --ignore it".into(),
-Remedy::ProtectColumn => "--protected COL keeps a column out and compares its groups".into(),
-Remedy::NameLearner => "name a learner with --model".into(),
-Remedy::NameTunableLearner => "--tune needs a --model other than auto, and keeps what --set gives".into(),
-Remedy::LowerRate { to } => format!("lower the learning rate, as in --set rate={to}"),
-Remedy::KeepForTables { option } => format!("--{} is for tables", option.replace('_', "-")),
-Remedy::KeepNoColumn => "leave out --keep".into(),
+        Remedy::UseFewerInputs => {
+            "leave some columns out with --ignore, or use --model boost".into()
+        }
+        Remedy::IgnoreLeak => "if it is not known at the time of the decision, --ignore it".into(),
+        Remedy::ProtectColumn => {
+            "--protected COL keeps a column out and compares its groups".into()
+        }
+        Remedy::NameLearner => "name a learner with --model".into(),
+        Remedy::NameTunableLearner => {
+            "--tune needs a --model other than auto, and keeps what --set gives".into()
+        }
+        Remedy::LowerRate { to } => format!("lower the learning rate, as in --set rate={to}"),
+        Remedy::KeepForTables { option } => format!("--{} is for tables", option.replace('_', "-")),
+        Remedy::KeepNoColumn => "leave out --keep".into(),
         Remedy::ImportWithTable => "import it again with --data TABLE".into(),
         Remedy::SeeKeywords => {
             "`scorelet inspect` lists the keywords of a model of documents".into()

@@ -59,7 +59,13 @@ pub fn grid(Grid { left, header, rows }: Grid) -> String {
 /// What the reader assumed, and each field that was unusual in over one row in a hundred.
 pub fn warnings(metrics: &Metrics) -> impl Iterator<Item = String> {
     let noted = metrics.noted.iter().filter(|(_, rows)| 100 * **rows > metrics.rows);
-    let unusual = noted.map(|(field, rows)| format!("{field:?} has an unexpected gap, an unknown category or a number far out of range in {rows} of the {} rows tested", metrics.rows));
+    let unusual = noted.map(|(field, rows)| {
+        format!(
+            "{field:?} has an unexpected gap, an unknown category or a number far out of range \
+             in {rows} of the {} rows tested",
+            metrics.rows
+        )
+    });
     metrics.warnings.iter().map(crate::help::explain_warning).chain(unusual)
 }
 

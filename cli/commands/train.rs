@@ -148,7 +148,12 @@ impl Outcome {
         facts.extend(trained.calibration.map(|map| format!("Calibrated by {map}.")));
         if let Some(rule) = description.scorecard.as_ref().and_then(grids::rule) {
             let rows = if trained.test.is_some() { "test" } else { "training" };
-            facts.push(format!("Decision: {rule}.\nAn applicant with a field unlike training's is referred, as are {} of the {rows} rows.", percent(trained.unusual_share)));
+            let share = percent(trained.unusual_share);
+            facts.push(format!("Decision: {rule}."));
+            facts.push(format!(
+                "An applicant with a field unlike training's is referred, \
+                 as are {share} of the {rows} rows."
+            ));
         }
         let mut paragraphs = vec![facts.join("\n")];
         if !trained.comparison.is_empty() {

@@ -60,7 +60,9 @@ let (c, c_len) = buffers.any::<f32>(input)?;
 let index = usize::from(input.arbitrary::<u8>()?) % 40;
         let length = input.int_in_range(0..=24)?;
         let text = input.bytes(length)?;
-        let (text, text_len, work) = (text.as_ptr().cast(), text.len(), bytes.cast());
+        let text_len = text.len();
+        let text = text.as_ptr().cast();
+        let work = bytes.cast();
         unsafe {
             let _ = match input.int_in_range(0..=21)? {
                 0 => {

@@ -3,7 +3,7 @@
 use crate::error::{Result, quoted};
 use crate::samples::classify::classify;
 use crate::workflow::fields::FieldParser;
-use scorelet_data::{DocumentBatch, Fault, Frame, Strings};
+use scorelet_data::{DocumentBatch, Fault, Frame, Strings, tidy};
 use scorelet_runtime::{Field, Model};
 
 /// What became of one row.
@@ -98,7 +98,8 @@ impl<'a> Scorer<'a> {
             if found.unexpected_gap {
                 notes.push(format!("{name}: unexpected gap"));
             } else if found.unknown_category {
-                notes.push(format!("{name}: unknown category {}", quoted(&column.text(row))));
+                let cell = quoted(&tidy(&column.text(row)));
+                notes.push(format!("{name}: unknown category {cell}"));
             } else if found.out_of_range {
                 notes.push(format!("{name}: far out of range"));
             }
