@@ -129,12 +129,12 @@ impl<'a> Fitting<'a> {
     }
 
     fn calibration_plan(&self) -> CalibrationPlan {
+        // A shift makes much depend on the surest scores, which no learner's own loss gets right.
+        let for_shift = self.shift.map(|_| LEAST_CALIBRATION_ROWS);
+        let least_rows = self.estimator.least_calibration_rows().or(for_shift);
         CalibrationPlan {
             restores_rates: self.options.preparation.balance.is_some(),
-            least_rows: self
-                .estimator
-                .least_calibration_rows()
-                .filter(|_| self.options.calibration),
+            least_rows: least_rows.filter(|_| self.options.calibration),
         }
     }
 
