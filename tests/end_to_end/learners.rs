@@ -13,7 +13,9 @@ fn every_learner_learns_two_classes_and_many() {
         let model = format!("{name} calibration=none");
         let two = fit(&two, "status", &model).test.unwrap();
         let many = fit(&many, "sector", &model).test.unwrap();
-        assert!(two.auc.unwrap() > 0.88 && two.log_loss < 0.45, "{name}: {two:?}");
+        // One uncalibrated tree's leaves are coarser than any other model's scores.
+        let most_loss = if name == "cart" { 0.45 } else { 0.42 };
+        assert!(two.auc.unwrap() > 0.88 && two.log_loss < most_loss, "{name}: {two:?}");
         assert!(many.accuracy > 0.9, "{name}: {many:?}");
     }
 }

@@ -44,8 +44,7 @@ fn protected_fields(sample: &Sample) -> Option<Warning> {
 
 fn leaking_fields(sample: &Sample) -> Vec<Warning> {
     let targets = sample.targets();
-    let mut rows: Vec<usize> = (0..sample.len()).collect();
-    rows.sort_by_key(|&row| targets.group(row));
+    let rows = targets.rows_by_customer();
     let customers: Vec<&[usize]> =
         rows.chunk_by(|&a, &b| targets.group(a) == targets.group(b)).collect();
     let warning = |(index, distribution): (usize, Distribution)| {

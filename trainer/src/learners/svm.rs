@@ -9,7 +9,6 @@ use crate::engines::linear::Hinge;
 use crate::engines::stacking::Stack;
 use crate::error::{Result, counted};
 use crate::features::encoding::{Affine, Encoding, Numbers, Precision};
-use crate::numeric::linalg::{matrix, product};
 use crate::numeric::moments::MAX_INPUTS;
 use crate::numeric::{Inputs, Targets};
 use crate::samples::Sample;
@@ -143,15 +142,13 @@ impl Svm {
 
 /// A linear layer's outputs for the first `count` rows.
 fn scores(layer: &Affine, inputs: &dyn Inputs, count: usize) -> Vec<f32> {
-    let outputs = layer.outputs();
     let rows: Vec<u32> = (0..count as u32).collect();
-    let mut scores = vec![0.0; count * outputs];
+    let mut scores = Vec::with_capacity(count * layer.outputs());
     let mut values = Vec::new();
-    for (rows, scores) in rows.chunks(SCORED_BATCH).zip(scores.chunks_mut(SCORED_BATCH * outputs)) {
+    for rows in rows.chunks(SCORED_BATCH) {
         inputs.fill(rows, &mut values);
-        product(scores, matrix(&values, inputs.width()), matrix(&layer.weights, outputs));
+        scores.extend(layer.sums(&values));
     }
-    scores.iter_mut().zip(layer.bias.iter().cycle()).for_each(|(score, bias)| *score += bias);
     scores
 }
 

@@ -133,6 +133,13 @@ impl Targets {
         self.groups.as_ref().map_or(row as u32, |groups| groups[row])
     }
 
+    /// Every row, with each customer's together and in their order.
+    pub fn rows_by_customer(&self) -> Vec<usize> {
+        let mut rows: Vec<usize> = (0..self.len()).collect();
+        rows.sort_by_key(|&row| self.group(row));
+        rows
+    }
+
     pub fn total_weight(&self) -> f64 {
         (0..self.len()).map(|row| self.weight(row)).sum()
     }

@@ -140,13 +140,7 @@ impl Problem<'_> {
         let curvature_at = (width + 2, 0);
         let sums =
             sum_over_rows(*inputs, targets.len(), (width + 3, outputs), |sums, rows, values| {
-                let mut scores = vec![0.0; rows.len() * outputs];
-                product(&mut scores, matrix(values, width), matrix(&layer.weights, outputs));
-                scores
-                    .iter_mut()
-                    .zip(layer.bias.iter().cycle())
-                    .for_each(|(score, bias)| *score += bias);
-                let derivatives = targets.select(rows).derivatives(&scores);
+                let derivatives = targets.select(rows).derivatives(&layer.sums(values));
                 sums[loss_at] += derivatives.loss;
                 sums[curvature_at] += f64::from(derivatives.hessians.iter().sum::<f32>());
 

@@ -4,6 +4,7 @@ use super::forest::{Forest, ShareTree, WHOLE_SHARE};
 use super::gini::Gini;
 use super::grow::{GrownTree, Leaf, Limits, grow, route};
 use super::out_of_bag::OutOfBag;
+use super::shape::LEAST_BYTES_PER_SPLIT;
 use crate::engines::Control;
 use crate::error::Result;
 use crate::features::binning::{Binned, Binning};
@@ -19,8 +20,6 @@ const WAVE: usize = 16;
 /// would cost time and change little.
 const DRAWS_PER_LEAF: usize = 32;
 const LEAST_DRAWS: usize = 1 << 18;
-/// No split takes fewer bytes than this in a file, with its leaf.
-const LEAST_BYTES_PER_SPLIT: usize = 5;
 /// The smallest leaves that are tried where none is given, the largest first.
 const MIN_LEAVES: [usize; 4] = [64, 16, 4, 1];
 /// Each of those is tried with this many trees, which estimate about this many rows at most.

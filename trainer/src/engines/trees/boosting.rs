@@ -4,6 +4,7 @@ use super::Shape;
 use super::gradients::PackedGradients;
 use super::grow::{GrownTree, Limits, grow, route};
 use super::newton::{HistogramPool, Newton, Regularization};
+use super::shape::LEAST_BYTES_PER_SPLIT;
 use crate::features::binning::{Binned, Binning};
 use crate::numeric::{Random, Seed, Stream, Targets};
 use crate::samples::Sample;
@@ -13,8 +14,6 @@ use rayon::prelude::*;
 const DEFAULT_PENALTY: f32 = 3.0;
 /// A split that gains less than this, in twice a light row's log loss, is not worth its bytes.
 const LEAST_GAIN: f32 = 0.01;
-/// No boosted split takes fewer bytes than this in a file, with its leaf.
-const LEAST_BYTES_PER_SPLIT: usize = 5;
 
 /// How trees are boosted.
 #[derive(Clone, Copy)]

@@ -5,6 +5,8 @@ use crate::features::binning::MAX_BINS;
 
 /// About what a forest's split takes in a file, with its leaf.
 const BYTES_PER_SPLIT: usize = 7;
+/// No split takes fewer bytes than this in a file, with its leaf.
+pub(super) const LEAST_BYTES_PER_SPLIT: usize = 5;
 /// Under a size limit, each field gets one bin for this many bytes of room.
 const ROOM_PER_BIN: usize = 512;
 

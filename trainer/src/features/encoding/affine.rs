@@ -1,5 +1,6 @@
 //! A layer's weights, as a learner hands them over.
 
+use crate::numeric::linalg::{matrix, product};
 use scorelet_graph::{Activation, Layer};
 
 /// How finely a model stores its weights.
@@ -27,6 +28,15 @@ impl Affine {
 
     pub fn outputs(&self) -> usize {
         self.bias.len()
+    }
+
+    /// The weighted sums with their biases, before any activation, of inputs that lie row by row.
+    pub fn sums(&self, inputs: &[f32]) -> Vec<f32> {
+        let width = self.weights.len() / self.outputs();
+        let mut sums = vec![0.0; inputs.len() / width * self.outputs()];
+        product(&mut sums, matrix(inputs, width), matrix(&self.weights, self.outputs()));
+        sums.iter_mut().zip(self.bias.iter().cycle()).for_each(|(sum, bias)| *sum += bias);
+        sums
     }
 
     pub fn to_layer(&self, precision: Precision) -> Layer {

@@ -88,10 +88,8 @@ impl TermFrequencies {
         let mut customers = vec![0; corpus.terms.len()];
         let mut documents = vec![0.0; classes];
         // With each customer's documents together, a term's last customer shows whether one is new.
-        let mut places: Vec<usize> = (0..sample.len()).collect();
-        places.sort_by_key(|&place| targets.group(place));
         let mut last_customers = vec![u32::MAX; corpus.terms.len()];
-        for place in places {
+        for place in targets.rows_by_customer() {
             let class = targets.class(place);
             let weight = (targets.weight(place) / mean_weight) as f32;
             let customer = targets.group(place);

@@ -129,7 +129,8 @@ impl<'a> Fitting<'a> {
     }
 
     fn calibration_plan(&self) -> CalibrationPlan {
-        // A shift makes much depend on the surest scores, which no learner's own loss gets right.
+        // Once lifted classes are shifted back, a sure but wrong score on a heavy row costs a great
+        // deal. So even a learner that is usually left uncalibrated is then calibrated.
         let for_shift = self.shift.map(|_| LEAST_CALIBRATION_ROWS);
         let least_rows = self.estimator.least_calibration_rows().or(for_shift);
         CalibrationPlan {

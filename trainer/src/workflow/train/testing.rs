@@ -11,6 +11,7 @@ use crate::workflow::scored::Scored;
 use rustc_hash::FxHashSet;
 use scorelet_graph::Graph;
 use scorelet_runtime::Model;
+use std::hash::Hash;
 use std::ops::ControlFlow;
 
 pub(super) struct TestRows<'a> {
@@ -59,15 +60,9 @@ impl<'a> TestRows<'a> {
             (column.clone(), words)
         };
         let protected = run.table.protected.iter().map(own_cells).collect();
+        let groups = prepared.sample().groups().zip(rows.groups());
         let shared_groups =
-            prepared.sample().groups().zip(rows.groups()).map(|(training, test)| {
-                let test: FxHashSet<u32> = test.into_iter().collect();
-                training
-                    .into_iter()
-                    .filter(|group| test.contains(group))
-                    .collect::<FxHashSet<_>>()
-                    .len()
-            });
+            groups.map(|(training, test)| count_shared(training, &test.into_iter().collect()));
         Self {
             source: TestSource::HeldOut { rows, protected },
             options,
@@ -103,18 +98,12 @@ impl<'a> TestRows<'a> {
             options.group = Some(name.clone());
         }
         let customers = read_customers(run, &input, prepared, &options)?;
-        let shared_groups =
-            run.table.groups.as_ref().filter(|_| options.group.is_some()).map(|groups| {
-                let training = prepared
-                    .sample()
-                    .rows
-                    .into_iter()
-                    .map(|row| groups.keys[groups.of_row[row as usize] as usize]);
-                training
-                    .filter(|key| *key != NO_CUSTOMER && customers.contains(key))
-                    .collect::<FxHashSet<_>>()
-                    .len()
-            });
+        let groups = run.table.groups.as_ref().filter(|_| options.group.is_some());
+        let shared_groups = groups.map(|groups| {
+            let key = |row: u32| groups.keys[groups.of_row[row as usize] as usize];
+            let keys = prepared.sample().rows.into_iter().map(key);
+            count_shared(keys.filter(|&key| key != NO_CUSTOMER), &customers)
+        });
         Ok(Self { source: TestSource::Other(input), options, shared_groups, warnings })
     }
 
@@ -145,6 +134,12 @@ impl<'a> TestRows<'a> {
         })?;
         Ok(Some((scored, Reading { protected, ..Reading::default() })))
     }
+}
+
+/// How many different customers of the training rows are in the test too.
+fn count_shared<C: Eq + Hash>(training: impl IntoIterator<Item = C>, test: &FxHashSet<C>) -> usize {
+    let shared = training.into_iter().filter(|customer| test.contains(customer));
+    shared.collect::<FxHashSet<C>>().len()
 }
 
 /// Reads the whole input as the model will, so that a fault in it shows before any training is
