@@ -1,14 +1,15 @@
 //! Reads models and keys, and writes files whole or not at all.
 
 mod interrupt;
+mod output;
 
 pub use interrupt::*;
+pub use output::{Contents, Output, Staged};
 
 use anyhow::{Context, Result, bail};
 use scorelet_runtime::Model;
-use scorelet_trainer::{PrivateKey, PublicKey};
 use std::fs::{self, File};
-use std::io::{BufWriter, Read, Write};
+use std::io::Read;
 use std::path::{Path, PathBuf};
 use std::str::FromStr;
 
@@ -83,110 +84,6 @@ pub fn read_key<K: FromStr<Err = scorelet_trainer::Error>>(path: &Path) -> Resul
     String::from_utf8_lossy(&read(path, 1 << 20)?)
         .parse()
         .with_context(|| format!("cannot use {} as the key", path.display()))
-}
-
-/// A place to write, known to be none of the command's inputs.
-pub struct Output {
-    path: PathBuf,
-}
-
-impl Output {
-    /// Checks what can be known before the work is done.
-    pub fn new(path: &Path, inputs: &[&Path]) -> Result<Self> {
-        // Following links writes to what they point at, and sees through them to an input.
-        let path = if is_standard_stream(path) {
-            path.to_owned()
-        } else {
-            fs::canonicalize(path).unwrap_or_else(|_| path.to_owned())
-        };
-        let is_this = |input: &&Path| match is_standard_stream(input) {
-            true => same_file::Handle::stdin().is_ok_and(|stdin| {
-                same_file::Handle::from_path(&path).is_ok_and(|own| own == stdin)
-            }),
-            false if input.is_dir() => {
-                fs::canonicalize(input).is_ok_and(|folder| path.starts_with(folder))
-            }
-            false => input.is_file() && same_file::is_same_file(input, &path).unwrap_or(false),
-        };
-        if path.is_file() && inputs.iter().any(is_this) {
-            bail!(
-                "{} is an input of this command\n  help: give the output another name",
-                path.display()
-            );
-        }
-        let output = Self { path };
-        if output.path.is_dir() {
-            bail!("cannot write {}: it is a folder", output.path.display());
-        } else if !output.folder().is_dir() {
-            bail!(
-                "cannot write {}: there is no folder {}",
-                output.path.display(),
-                output.folder().display()
-            );
-        } else if output.path.is_file() && holds_key(&output.path) {
-            bail!(
-                "{} is a key, which is never overwritten\n  help: give the output another name",
-                output.path.display()
-            );
-        }
-        Ok(output)
-    }
-
-    /// Whether writing to `other` would write here too.
-    pub fn is(&self, other: &Path) -> bool {
-        let place = |output: &Self| {
-            (fs::canonicalize(output.folder()).ok(), output.path.file_name().map(ToOwned::to_owned))
-        };
-        Self::new(other, &[]).is_ok_and(|other| place(&other) == place(self))
-    }
-
-    fn folder(&self) -> &Path {
-        self.path.parent().filter(|folder| !folder.as_os_str().is_empty()).unwrap_or(Path::new("."))
-    }
-
-    /// Lets `write` fill a new file, which replaces the old one only if it succeeds.
-    pub fn write_with<T>(&self, write: impl FnOnce(&mut dyn Write) -> Result<T>) -> Result<T> {
-        let unwritable = || format!("cannot write {}", self.path.display());
-        let existing = fs::metadata(&self.path).ok();
-        if is_standard_stream(&self.path) {
-            return write(&mut std::io::stdout().lock());
-        } else if existing.as_ref().is_some_and(|existing| !existing.is_file()) {
-            // A device or a pipe cannot be replaced.
-            return write(&mut File::create(&self.path).with_context(unwritable)?);
-        }
-        let create = |path: &Path| {
-            let mut unfinished = interrupt::unfinished();
-            let file = File::options().write(true).create_new(true).open(path);
-            file.inspect(|_| unfinished.push(path.to_owned()))
-        };
-        let mut file = tempfile::Builder::new()
-            .prefix(".scorelet-")
-            .make_in(self.folder(), create)
-            .with_context(unwritable)?;
-        if let Some(existing) = existing {
-            file.as_file().set_permissions(existing.permissions()).with_context(unwritable)?;
-        }
-        let mut buffered = BufWriter::new(&mut file);
-        let result = write(&mut buffered)?;
-        buffered.flush().with_context(unwritable)?;
-        drop(buffered);
-        file.as_file().sync_data().with_context(unwritable)?;
-        let mut unfinished = interrupt::unfinished();
-        unfinished.retain(|path| path != file.path());
-        file.persist(&self.path).map_err(|failure| failure.error).with_context(unwritable)?;
-        Ok(result)
-    }
-
-    pub fn write(&self, bytes: &[u8]) -> Result<()> {
-        self.write_with(|output| {
-            output.write_all(bytes).with_context(|| format!("cannot write {}", self.path.display()))
-        })
-    }
-}
-
-fn holds_key(path: &Path) -> bool {
-    fs::metadata(path).is_ok_and(|file| file.len() < 256)
-        && (read_key::<PrivateKey>(path).is_ok() || read_key::<PublicKey>(path).is_ok())
 }
 
 /// `STEM.slm`, or `STEM-2.slm` and so on where that would replace a different file.

@@ -25,11 +25,19 @@ pub fn advice(remedy: &Remedy) -> String {
         Remedy::ReadAsNumber { column } => {
             format!("if they are amounts, pass --type {:?}", format!("{column}=number"))
         }
+        Remedy::DeclareCodes { column, codes } => {
+            format!("if they are codes, pass --special {:?}", format!("{column}={codes}"))
+        }
+        Remedy::NameImportedMissing => {
+            "if training took that number for a missing value, name it with --missing".into()
+        }
         Remedy::GiveColumnType => "--type COL=number or COL=category keeps a column".into(),
         Remedy::UseFewerInputs => {
             "leave some columns out with --ignore, or use --model boost".into()
         }
-        Remedy::IgnoreLeak => "if it is not known at the time of the decision, --ignore it".into(),
+        Remedy::IgnoreLeak => {
+            "if a field is not known at the time of the decision, --ignore it".into()
+        }
         Remedy::ProtectColumn => {
             "--protected COL keeps a column out and compares its groups".into()
         }
@@ -54,6 +62,10 @@ fn reading_advice(remedy: ReadRemedy) -> String {
             format!("if the header is on line {line}, pass --header-line {line}")
         }
         ReadRemedy::SetHeaderLine { likely: None } => "--header-line names another".into(),
+        ReadRemedy::SetNoHeader => {
+            "if the table has no header, --no-header names the columns column1, column2 and so on"
+                .into()
+        }
         ReadRemedy::SetDecimalMark => "pass --decimal point or --decimal comma".into(),
         ReadRemedy::SetDateOrder => "pass --date-order dmy or --date-order mdy".into(),
         ReadRemedy::SetEncoding { likely: Some(name) } => {

@@ -1,9 +1,10 @@
 //! The `scorelet` command: arguments, progress and printing.
-#![forbid(unsafe_code)]
 
 mod commands;
 mod files;
 mod help;
+#[allow(unsafe_code)]
+mod memory;
 mod print;
 mod progress;
 mod protocol;

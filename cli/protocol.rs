@@ -17,6 +17,20 @@ pub struct Deciding {
     /// The positive class's share of the population, if the table's differs
     #[arg(long, value_name = "SHARE", value_parser = share)]
     base_rate: Option<f64>,
+    #[command(flatten)]
+    scoring: Scoring,
+    /// How many orders of the fields reasons are averaged over
+    #[arg(long, value_name = "N", default_value_t = Options::default().reason_orders)]
+    reason_orders: u32,
+    /// Which way the positive class's probability may move as a column rises
+    #[arg(long, value_name = "COL=up|down", value_parser = |text: &str| column_with(text, &[("up", Direction::Up), ("down", Direction::Down)]))]
+    monotone: Vec<(String, Direction)>,
+}
+
+/// The options that give a model points and a decision, which `import` takes too.
+#[derive(clap::Args)]
+#[command(next_help_heading = "Decisions")]
+pub struct Scoring {
     /// The bad one of two classes; the model then gives points
     #[arg(long, value_name = "LABEL", allow_hyphen_values = true)]
     bad: Option<String>,
@@ -32,15 +46,9 @@ pub struct Deciding {
     /// Decide by the costs of approving a bad applicant, declining a good one, and referring
     #[arg(long, value_name = "BAD,GOOD[,REFER]", requires = "bad", group = "rule", value_parser = shares::<2, 3>)]
     costs: Option<Numbers>,
-    /// How many orders of the fields reasons are averaged over
-    #[arg(long, value_name = "N", default_value_t = Options::default().reason_orders)]
-    reason_orders: u32,
-    /// Which way the positive class's probability may move as a column rises
-    #[arg(long, value_name = "COL=up|down", value_parser = |text: &str| column_with(text, &[("up", Direction::Up), ("down", Direction::Down)]))]
-    monotone: Vec<(String, Direction)>,
 }
 
-impl Deciding {
+impl Scoring {
     fn cutoffs(&self) -> Option<Cutoffs> {
         Some(match (self.cutoffs, self.approval_rate, self.costs) {
             (Some([refer, decline, _]), ..) => {
@@ -57,7 +65,7 @@ impl Deciding {
         })
     }
 
-    pub fn options(&self) -> Options<'static> {
+    pub fn scorecard(&self) -> Option<Scorecard> {
         let [points, odds, double] = self.points.unwrap_or_default();
         let scorecard = |usual: Scorecard| Scorecard {
             points: points.unwrap_or(usual.points),
@@ -66,10 +74,16 @@ impl Deciding {
             cutoffs: self.cutoffs(),
             ..usual
         };
+        self.bad.as_ref().map(Scorecard::new).map(scorecard)
+    }
+}
+
+impl Deciding {
+    pub fn options(&self) -> Options<'static> {
         Options {
             calibration: self.calibration,
             base_rate: self.base_rate,
-            scorecard: self.bad.as_ref().map(Scorecard::new).map(scorecard),
+            scorecard: self.scoring.scorecard(),
             reason_orders: self.reason_orders,
             monotone: self.monotone.clone(),
             ..Options::default()

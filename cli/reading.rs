@@ -13,8 +13,11 @@ pub struct Reading {
     #[arg(long, help_heading = HEADING, value_name = "NAME")]
     sheet: Option<String>,
     /// The line that names the columns [default: the first below any titles]
-    #[arg(long, help_heading = HEADING, value_name = "N", value_parser = clap::value_parser!(u64).range(1..))]
+    #[arg(long, help_heading = HEADING, value_name = "N", value_parser = clap::value_parser!(u64))]
     header_line: Option<u64>,
+    /// The table has no header, so its columns are column1, column2 and so on
+    #[arg(long, help_heading = HEADING, conflicts_with = "header_line")]
+    no_header: bool,
     /// The decimal mark, which settles what 1,234 means [default: as the numbers show]
     #[arg(long, help_heading = HEADING, value_name = "MARK", value_parser = choice([("point", DecimalMark::Point), ("comma", DecimalMark::Comma)]))]
     decimal: Option<DecimalMark>,
@@ -32,7 +35,7 @@ impl Reading {
     fn options(&self) -> ReadOptions {
         ReadOptions {
             sheet: self.sheet.clone(),
-            header_line: self.header_line,
+            header_line: self.header_line.or(self.no_header.then_some(0)),
             decimal: self.decimal,
             date_order: self.date_order,
             encoding: self.encoding.clone(),

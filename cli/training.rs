@@ -1,16 +1,16 @@
 //! What `train` and `compare` share: their options, reading the data, and one run of training.
 
-use crate::files::{Output, catch_interrupt, file_name, stop_requested};
+use crate::files::{Contents, Output, catch_interrupt, file_name, stop_requested};
 use crate::print;
 use crate::progress::Bar;
 use crate::protocol::{Deciding, Preparing, Searching};
 use crate::reading::Reading;
-use crate::values::{column_with, pair, share, size};
+use crate::values::{column_with, group, pair, share, size, special};
 use anyhow::{Result, bail};
 use scorelet_runtime::Model;
 use scorelet_trainer::{
-    ColumnType, Dataset, Documents, GroupBy, Inputs, Learner, Options, TableOptions, Trained,
-    text_column, train, train_documents,
+    ColumnType, Dataset, Documents, GroupBy, Inputs, Learner, Options, Special, TableOptions,
+    Trained, text_column, train, train_documents,
 };
 use std::path::{Path, PathBuf};
 
@@ -49,8 +49,11 @@ pub struct Training {
     #[arg(long, value_name = "COL")]
     weight: Option<String>,
     /// The column that tells customers apart, whose rows stay on one side of every split [default: a repeating identifier, or else copies]
-    #[arg(long, value_name = "COL|none")]
-    group: Option<String>,
+    #[arg(long, value_name = "COL|none", value_parser = group)]
+    group: Option<GroupBy>,
+    /// Numbers that are codes and not amounts, in one column or in all
+    #[arg(long, value_name = "[COL=]CODE,...", allow_hyphen_values = true, value_parser = special)]
+    special: Vec<Special>,
     /// Overrule a column's inferred type
     #[arg(long = "type", value_name = "COL=number|category|text", value_parser = |text: &str| column_with(text, &TYPES))]
     types: Vec<(String, Option<ColumnType>)>,
@@ -103,7 +106,7 @@ impl Training {
         }
         self.report
             .as_deref()
-            .map(|path| Output::new(path, &[&self.inputs(), others].concat()))
+            .map(|path| Output::new(path, Contents::Report, &[&self.inputs(), others].concat()))
             .transpose()
     }
 
@@ -119,11 +122,7 @@ impl Training {
     }
 
     fn group(&self) -> GroupBy {
-        match self.group.as_deref() {
-            None => GroupBy::Auto,
-            Some("none") => GroupBy::None,
-            Some(column) => GroupBy::Column(column.into()),
-        }
+        self.group.clone().unwrap_or_default()
     }
 
     /// Documents from a folder or for `--from`, where only copies can be grouped.
@@ -198,6 +197,7 @@ impl Training {
             positive: self.positive.clone(),
             max_size: self.max_size,
             seed: self.seed,
+            special: self.special.clone(),
             preparation: self.preparing.preparation(),
             tuning: self.searching.tuning(),
             for_report: self.report.is_some(),

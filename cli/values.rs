@@ -1,6 +1,7 @@
 //! Parses the values of options.
 
 use clap::builder::{PossibleValuesParser, TypedValueParser};
+use scorelet_trainer::{GroupBy, Special};
 use std::time::Duration;
 
 pub fn choice<T: Copy + Send + Sync + 'static, const N: usize>(
@@ -90,4 +91,21 @@ pub fn duration(text: &str) -> Result<Duration, &'static str> {
     seconds
         .and_then(|seconds| Duration::try_from_secs_f64(seconds).ok())
         .ok_or("a time is a number of seconds, or as in 90s, 10m or 2h")
+}
+
+pub fn group(text: &str) -> Result<GroupBy, std::convert::Infallible> {
+    Ok(if text == "none" { GroupBy::None } else { GroupBy::Column(text.into()) })
+}
+
+/// `COL=CODE,CODE`, or only the codes for every column.
+pub fn special(text: &str) -> Result<Special, String> {
+    let (column, codes) =
+        pair(text).map_or((None, text.into()), |(name, codes)| (Some(name), codes));
+    let code = |code: &str| {
+        let number = code.trim().replace('−', "-").parse::<f64>().ok().filter(|own| !own.is_nan());
+        number
+            .map(|own| own as f32)
+            .ok_or(format!("{code:?} is not a number; write codes as in COL=-7,-8,-9"))
+    };
+    Ok(Special { column, codes: codes.split(',').map(code).collect::<Result<_, _>>()? })
 }

@@ -1,7 +1,7 @@
 //! `scorelet compare`.
 
-use super::train::{Outcome, write_report};
-use crate::files::{Output, catch_interrupt};
+use super::train::{Outcome, stage_report};
+use crate::files::{Contents, Output, Staged, catch_interrupt};
 use crate::help::explain_error;
 use crate::print::{self, Printer, grid};
 use crate::progress::Bar;
@@ -56,7 +56,13 @@ impl Compare {
         let comparison = self.compare(&data, &learners)?;
 
         let tested_on = self.training.tested_on();
-        write_report(report, &tested_on, comparison.outcomes())?;
+        let mut outputs = Vec::from_iter(stage_report(report, &tested_on, comparison.outcomes())?);
+        for Outcome { output, trained, .. } in comparison.outcomes() {
+            if let Some(path) = output {
+                outputs.push(Output::new(path, Contents::Model, &[])?.stage(&trained.file)?);
+            }
+        }
+        Staged::commit(outputs)?;
         printer.result(&comparison, || comparison.paragraphs(&tested_on))?;
         let unread = match &data {
             Dataset::Documents(documents) => &documents.failures[..],
@@ -78,12 +84,12 @@ impl Compare {
         std::fs::create_dir_all(folder)
             .with_context(|| format!("cannot make the folder {}", folder.display()))?;
         for path in learners.iter().filter_map(|learner| self.output(learner.name())) {
-            Output::new(&path, &self.training.inputs())?;
+            Output::new(&path, Contents::Model, &self.training.inputs())?;
         }
         Ok(())
     }
 
-    /// Trains and saves each model, and fails only if none could be trained.
+    /// Trains each model, and fails only if none could be trained.
     fn compare(&self, data: &Dataset, learners: &[Learner]) -> Result<Comparison> {
         let test_documents = match data {
             Dataset::Documents(documents) => self.training.test_documents(documents)?,
@@ -112,7 +118,7 @@ impl Compare {
                     {
                         print::warn(warning);
                     }
-                    comparison.models.push(self.save(name, compared)?);
+                    comparison.models.push(self.entry(name, compared)?);
                 }
                 Err(error) if error.kind() == ErrorKind::Cancelled => {
                     print::warn(&error.to_string())
@@ -132,16 +138,13 @@ impl Compare {
         }
     }
 
-    fn save(
+    fn entry(
         &self,
         learner_name: &str,
         Compared { mut trained, timing }: Compared,
     ) -> Result<Entry> {
         training::word_remedies(&mut trained);
         let output = self.output(learner_name);
-        if let Some(path) = &output {
-            Output::new(path, &[])?.write(&trained.file)?;
-        }
         let description = describe(&trained.file)?;
         Ok(Entry { outcome: Outcome { output, trained, description }, timing })
     }

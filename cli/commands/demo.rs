@@ -1,11 +1,10 @@
 //! `scorelet demo`.
 
-use super::train::{Outcome, distinct, write_report};
-use crate::files::{Output, file_name};
+use super::train::{Outcome, check_model_output, stage_report};
+use crate::files::{Contents, Output, Staged, file_name};
 use crate::print::Printer;
 use crate::training::fit_table;
-use anyhow::Result;
-
+use anyhow::{Result, bail};
 use scorelet_trainer::{Cutoffs, Learner, Options, Scorecard, Source, Table, TableOptions, Timing};
 use std::io::Read;
 use std::path::PathBuf;
@@ -39,17 +38,19 @@ impl Demo {
     pub fn run(self, printer: Printer) -> Result<()> {
         let mut table = Vec::new();
         flate2::read::GzDecoder::new(TAIWAN).read_to_end(&mut table)?;
-        if let Some(path) = &self.save_data {
-            Output::new(path, &[])?.write(&table)?;
+        let data =
+            self.save_data.as_deref().map(|path| Output::new(path, Contents::Table(&table), &[]));
+        let data = data.transpose()?;
+        let report =
+            self.report.map(|path| Output::new(&path, Contents::Report, &[])).transpose()?;
+        check_model_output(self.output.as_deref(), "demo", &[], report.as_ref())?;
+        if let Some(data) = &data {
+            let model = self.output.as_deref().map(|path| Output::new(path, Contents::Model, &[]));
+            if model.transpose()?.iter().chain(&report).any(|other| other.is(data)) {
+                bail!("the table needs a file of its own");
+            }
         }
-        if let Some(path) = &self.output {
-            Output::new(path, self.save_data.as_deref().as_slice())?;
-        }
-        let report = self
-            .report
-            .map(|path| Output::new(&path, self.save_data.as_deref().as_slice()))
-            .transpose()?;
-        distinct(self.output.as_deref(), report.as_ref())?;
+        let data = data.map(|output| output.stage(&table)).transpose()?;
         let columns =
             TableOptions { protected: vec!["SEX".into()], ..TableOptions::new("default") };
         let scorecard = Scorecard {
@@ -65,8 +66,9 @@ impl Demo {
         };
         let trained =
             fit_table(Table::read(&Source::memory("the demo data", table), &columns)?, options)?;
-        let outcome = Outcome::write(trained, self.output.as_deref(), "demo")?;
-        write_report(report, "held-out customers of the demo data", [&outcome])?;
+        let (outcome, model) = Outcome::stage(trained, self.output.as_deref(), "demo")?;
+        let report = stage_report(report, "held-out customers of the demo data", [&outcome])?;
+        Staged::commit([model].into_iter().chain(report).chain(data))?;
         let timing = Timing::of_trained(&outcome.trained)?;
         printer.result(&Demonstration { outcome: &outcome, timing: &timing }, || {
             [vec![format!("Data: {CREDIT}")], outcome.paragraphs(), vec![timing.to_string()]]

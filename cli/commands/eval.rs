@@ -1,14 +1,14 @@
 //! `scorelet eval`.
 
-use crate::files::{ModelFile, Output, file_name};
+use crate::files::{Contents, ModelFile, Output, file_name};
 use crate::help::word_remedies;
 use crate::print::{self, Printer};
 use crate::progress::Bar;
 use crate::reading::Applying;
-use crate::values::share;
+use crate::values::{group, share};
 use anyhow::Result;
 use scorelet_trainer::report::{Subject, page};
-use scorelet_trainer::{EvalOptions, describe, evaluate_input};
+use scorelet_trainer::{EvalOptions, GroupBy, describe, evaluate_input};
 use std::path::PathBuf;
 
 #[derive(clap::Args)]
@@ -23,9 +23,9 @@ pub struct Eval {
     /// A column that says how much each row counts
     #[arg(long, value_name = "COL")]
     weight: Option<String>,
-    /// The column that tells customers apart, so that intervals count customers and not rows
-    #[arg(long, value_name = "COL")]
-    group: Option<String>,
+    /// The column that tells customers apart, so that intervals count customers and not rows [default: one named like customer_id]
+    #[arg(long, value_name = "COL|none", value_parser = group)]
+    group: Option<GroupBy>,
     /// Reweight the rows to this share of the positive class
     #[arg(long, value_name = "SHARE", value_parser = share)]
     base_rate: Option<f64>,
@@ -41,13 +41,15 @@ impl Eval {
         let file = ModelFile::read(&self.model)?;
         let bar = Bar::new("scoring");
         let model = file.open()?;
-        let report =
-            self.report.map(|path| Output::new(&path, &[&self.model, &self.data])).transpose()?;
+        let report = self
+            .report
+            .map(|path| Output::new(&path, Contents::Report, &[&self.model, &self.data]))
+            .transpose()?;
         let input = self.applying.data(&model, std::slice::from_ref(&self.data))?;
         let options = EvalOptions {
             protected: self.protected,
             weight: self.weight,
-            group: self.group,
+            group: self.group.unwrap_or_default(),
             base_rate: self.base_rate,
             for_report: report.is_some(),
         };

@@ -1,6 +1,6 @@
 //! `scorelet export`.
 
-use crate::files::{ModelFile, Output, is_standard_stream, read_key};
+use crate::files::{Contents, ModelFile, Output, is_standard_stream, read_key};
 use crate::print::{self, Printer};
 use anyhow::{Context, Result, bail};
 use scorelet_runtime::Model;
@@ -41,7 +41,7 @@ impl Export {
         }
         let inputs: Vec<&Path> =
             [Some(self.model.as_path()), self.key.as_deref()].into_iter().flatten().collect();
-        let output = Output::new(&self.output, &inputs)?;
+        let output = Output::new(&self.output, Contents::Export, &inputs)?;
         let key = self.key.as_deref().map(read_key).transpose()?;
         let name = self.name.unwrap_or_else(|| {
             self.output.file_stem().unwrap_or_default().to_string_lossy().into_owned()

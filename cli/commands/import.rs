@@ -1,6 +1,6 @@
 //! `scorelet import`.
 
-use crate::files::{ModelFile, Output, file_name};
+use crate::files::{Contents, ModelFile, Output, file_name};
 use crate::help::explain_warning;
 use crate::print::{self, Printer};
 use anyhow::{Context, Result};
@@ -11,7 +11,7 @@ use std::path::{Path, PathBuf};
 
 #[derive(clap::Args)]
 pub struct Import {
-    /// LightGBM's text model, XGBoost's JSON model, or an ONNX classifier from skl2onnx
+    /// LightGBM's text model, XGBoost's JSON or UBJSON model, or an ONNX classifier
     file: PathBuf,
     /// Where to write the model
     #[arg(short, long, value_name = "MODEL.slm", value_parser = file_name)]
@@ -31,6 +31,11 @@ pub struct Import {
     /// How far rounding a tree model's leaves may move a probability
     #[arg(long, value_name = "P", default_value_t = ImportOptions::default().tolerance, value_parser = tolerance)]
     tolerance: f64,
+    /// The number that stood for a missing value in training, such as -999 [default: the file's]
+    #[arg(long, value_name = "NUMBER", allow_hyphen_values = true)]
+    missing: Option<f32>,
+    #[command(flatten)]
+    scoring: crate::protocol::Scoring,
     #[command(flatten)]
     reading: crate::reading::Reading,
 }
@@ -43,7 +48,7 @@ impl Import {
     pub fn run(self, printer: Printer) -> Result<()> {
         let inputs: Vec<&Path> =
             [self.file.as_path()].into_iter().chain(self.data.as_deref()).collect();
-        let output = Output::new(&self.output, &inputs)?;
+        let output = Output::new(&self.output, Contents::Model, &inputs)?;
         let foreign = ModelFile::read(&self.file)?;
         let foreign = foreign.open_with(Ok)?;
         let options = ImportOptions {
@@ -52,6 +57,8 @@ impl Import {
             ignore: self.ignore,
             classes: self.classes.iter().map(|label| label.trim().to_owned()).collect(),
             tolerance: self.tolerance,
+            missing: self.missing,
+            scorecard: self.scoring.scorecard(),
         };
         let Imported { file, error_bound, warnings } = import(foreign, &options)
             .with_context(|| format!("cannot import {}", self.file.display()))?;
@@ -85,8 +92,9 @@ impl Import {
                 about.target,
                 classes.len()
             );
-            let bound = error_bound
-                .map(|bound| format!("Rounding moves no probability by more than {bound:.1e}."));
+            let bound = error_bound.map(|bound| {
+                format!("On rows of f32, rounding moves no probability by more than {bound:.1e}.")
+            });
             [wrote].into_iter().chain(bound).collect()
         })
     }

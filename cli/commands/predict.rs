@@ -1,6 +1,6 @@
 //! `scorelet predict`.
 
-use crate::files::{ModelFile, Output, is_standard_stream};
+use crate::files::{Contents, ModelFile, Output, is_standard_stream};
 use crate::help::{advice, word_remedies};
 use crate::print::{self, Printer};
 use crate::progress::Bar;
@@ -44,7 +44,7 @@ impl Predict {
         let to_file = !is_standard_stream(&self.output);
         let inputs: Vec<&Path> =
             self.data.iter().chain([&self.model]).map(PathBuf::as_path).collect();
-        let output = Output::new(&self.output, &inputs)?;
+        let output = Output::new(&self.output, Contents::Predictions, &inputs)?;
         let format = self.format(printer);
         let options = PredictOptions { keep: self.keep, reasons: self.reasons, format };
 

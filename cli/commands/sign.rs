@@ -1,6 +1,6 @@
 //! `scorelet sign`.
 
-use crate::files::{ModelFile, Output, file_name, read_key};
+use crate::files::{Contents, ModelFile, Output, file_name, read_key};
 use crate::print::Printer;
 use anyhow::Result;
 use scorelet_trainer::{PrivateKey, describe};
@@ -24,7 +24,7 @@ pub struct Sign {
 
 impl Sign {
     pub fn run(self, printer: Printer) -> Result<()> {
-        let output = Output::new(&self.output, &[&self.model, &self.key])?;
+        let output = Output::new(&self.output, Contents::Model, &[&self.model, &self.key])?;
         let serial = match self.serial {
             Some(serial) => serial,
             None => UNIX_EPOCH.elapsed()?.as_secs().try_into()?,

@@ -1,6 +1,8 @@
 //! `scorelet train`.
 
-use crate::files::{ModelFile, Output, file_name, is_standard_stream, unused_model_name};
+use crate::files::{
+    Contents, ModelFile, Output, Staged, file_name, is_standard_stream, unused_model_name,
+};
 use crate::print::{self, Printer, grid};
 use crate::training::{self, Training, fit_table};
 use anyhow::{Result, bail};
@@ -31,9 +33,13 @@ impl Train {
     pub fn run(self, printer: Printer) -> Result<()> {
         let training = &self.training;
         let inputs = [training.inputs(), self.from.as_deref().into_iter().collect()].concat();
-        self.output.as_deref().map(|output| Output::new(output, &inputs)).transpose()?;
+        let stem = training
+            .data
+            .file_stem()
+            .filter(|_| !is_standard_stream(&training.data))
+            .map_or("model".into(), |stem| stem.to_string_lossy());
         let report = training.report(&inputs)?;
-        distinct(self.output.as_deref(), report.as_ref())?;
+        check_model_output(self.output.as_deref(), &stem, &inputs, report.as_ref())?;
         let earlier = self.from.as_deref().map(ModelFile::read).transpose()?;
         let from = earlier.as_ref().map(ModelFile::open).transpose()?;
         let data = training.read(from.as_ref())?;
@@ -52,13 +58,9 @@ impl Train {
                 documents.failures,
             ),
         };
-        let stem = training
-            .data
-            .file_stem()
-            .filter(|_| !is_standard_stream(&training.data))
-            .map_or("model".into(), |stem| stem.to_string_lossy());
-        let outcome = Outcome::write(trained, self.output.as_deref(), &stem)?;
-        write_report(report, &training.tested_on(), [&outcome])?;
+        let (outcome, model) = Outcome::stage(trained, self.output.as_deref(), &stem)?;
+        let report = stage_report(report, &training.tested_on(), [&outcome])?;
+        Staged::commit([model].into_iter().chain(report))?;
         printer.result(&outcome, || outcome.paragraphs())?;
         print::failures(
             failures.iter().chain(outcome.trained.test.iter().flat_map(|test| &test.failures)),
@@ -66,29 +68,36 @@ impl Train {
     }
 }
 
-/// Refuses a report that would replace the model.
-pub fn distinct(model: Option<&Path>, report: Option<&Output>) -> Result<()> {
-    if model.zip(report).is_some_and(|(model, report)| report.is(model)) {
+/// Makes sure that a model can be written, beside any report, before any time is spent on training.
+pub fn check_model_output(
+    path: Option<&Path>,
+    stem: &str,
+    inputs: &[&Path],
+    report: Option<&Output>,
+) -> Result<()> {
+    let path = path.map_or_else(|| unused_model_name(stem, &[]), Path::to_owned);
+    let model = Output::new(&path, Contents::Model, inputs)?;
+    if report.is_some_and(|report| report.is(&model)) {
         bail!("the model and the report cannot be the same file");
     }
     Ok(())
 }
 
-pub fn write_report<'a>(
+pub fn stage_report<'a>(
     output: Option<Output>,
     data: &str,
     outcomes: impl IntoIterator<Item = &'a Outcome>,
-) -> Result<()> {
+) -> Result<Option<Staged>> {
     let subject = |Outcome { trained, description, .. }: &'a Outcome| {
         Some(Subject { description, metrics: trained.test.as_ref()?, trained: Some(trained) })
     };
     let subjects: Vec<Subject> = outcomes.into_iter().filter_map(subject).collect();
     match output {
         Some(_) if subjects.is_empty() => {
-            bail!("no report was written, since no rows could be held out to test on")
+            bail!("nothing was written, since no rows could be held out for the report to test on")
         }
-        Some(output) => output.write(page(data, &subjects).as_bytes()),
-        None => Ok(()),
+        Some(output) => output.stage(page(data, &subjects).as_bytes()).map(Some),
+        None => Ok(None),
     }
 }
 
@@ -103,13 +112,17 @@ pub struct Outcome {
 }
 
 impl Outcome {
-    /// Gives the warnings and writes the file, which with no `output` is named after `stem`.
-    pub fn write(mut trained: Trained, output: Option<&Path>, stem: &str) -> Result<Self> {
+    /// Gives the warnings and stages the file, which with no `output` is named after `stem`.
+    pub fn stage(
+        mut trained: Trained,
+        output: Option<&Path>,
+        stem: &str,
+    ) -> Result<(Self, Staged)> {
         training::warnings(&trained).iter().for_each(|warning| print::warn(warning));
         training::word_remedies(&mut trained);
         let output = output.map_or_else(|| unused_model_name(stem, &trained.file), Path::to_owned);
-        Output::new(&output, &[])?.write(&trained.file)?;
-        Ok(Self { output: Some(output), description: describe(&trained.file)?, trained })
+        let staged = Output::new(&output, Contents::Model, &[])?.stage(&trained.file)?;
+        Ok((Self { output: Some(output), description: describe(&trained.file)?, trained }, staged))
     }
 
     fn field_names(&self, kind: &str) -> Option<String> {
@@ -151,7 +164,7 @@ impl Outcome {
             let share = percent(trained.unusual_share);
             facts.push(format!("Decision: {rule}."));
             facts.push(format!(
-                "An applicant with a field unlike training's is referred, \
+                "An applicant with a field unlike training's is referred or declined, \
                  as are {share} of the {rows} rows."
             ));
         }

@@ -1,32 +1,50 @@
-//! What Ctrl-C does: it removes unfinished files and exits, unless some work can stop early.
+//! What a signal does: it removes unfinished files and exits. Only Ctrl-C may instead stop some work early.
 
 use std::path::PathBuf;
 use std::sync::atomic::{AtomicBool, Ordering::SeqCst};
 use std::sync::{Mutex, MutexGuard, PoisonError};
+use std::time::Duration;
 
-/// What a shell reports for a program that SIGINT has ended.
-const INTERRUPTED: i32 = 130;
+/// A shell reports a program that a signal has ended as this plus the signal's number.
+const SIGNALLED: i32 = 128;
+const SIGINT: i32 = 2;
 
 static CAUGHT: AtomicBool = AtomicBool::new(false);
 static STOP: AtomicBool = AtomicBool::new(false);
 static UNFINISHED: Mutex<Vec<PathBuf>> = Mutex::new(Vec::new());
 
-/// The files that Ctrl-C removes. It waits for this lock, and then keeps it.
+/// The files that an early exit removes. It waits for this lock, and then keeps it.
 pub(super) fn unfinished() -> MutexGuard<'static, Vec<PathBuf>> {
     UNFINISHED.lock().unwrap_or_else(PoisonError::into_inner)
 }
 
-pub fn handle_interrupts() -> Result<(), ctrlc::Error> {
+/// Removes the unfinished files, and exits with `status`.
+pub fn exit_cleanly(status: i32) -> ! {
+    // This thread may itself hold the lock, if it has run out of memory, so the wait is limited.
+    let patiently = (0..100).find_map(|_| {
+        UNFINISHED.try_lock().inspect_err(|_| std::thread::sleep(Duration::from_millis(20))).ok()
+    });
+    for path in patiently.iter().flat_map(|unfinished| unfinished.iter()) {
+        let _ = std::fs::remove_file(path);
+    }
+    std::process::exit(status)
+}
+
+pub fn handle_interrupts() -> anyhow::Result<()> {
     ctrlc::set_handler(|| {
-        if CAUGHT.load(SeqCst) && !STOP.swap(true, SeqCst) {
-            return;
+        if !CAUGHT.load(SeqCst) || STOP.swap(true, SeqCst) {
+            exit_cleanly(SIGNALLED + SIGINT);
         }
-        let unfinished = unfinished();
-        for path in unfinished.iter() {
-            let _ = std::fs::remove_file(path);
-        }
-        std::process::exit(INTERRUPTED);
-    })
+    })?;
+    #[cfg(unix)]
+    {
+        use signal_hook::consts::{SIGHUP, SIGTERM};
+        let mut signals = signal_hook::iterator::Signals::new([SIGTERM, SIGHUP])?;
+        let exit_on_first =
+            move || signals.forever().next().map(|own| exit_cleanly(SIGNALLED + own));
+        std::thread::Builder::new().spawn(exit_on_first)?;
+    }
+    Ok(())
 }
 
 /// Set by the first Ctrl-C while [`catch_interrupt`]'s guard lives.

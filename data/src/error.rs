@@ -42,6 +42,8 @@ pub enum Remedy {
         /// The line that looks like it, if one does.
         likely: Option<u64>,
     },
+    /// Say that the table has no header.
+    SetNoHeader,
     /// Say whether the decimal mark is the point or the comma.
     SetDecimalMark,
     /// Say whether the day or the month comes first.

@@ -24,6 +24,8 @@ pub enum ErrorKind {
     Damaged,
     /// The model is valid, but Scorelet cannot represent it, or it is past a limit.
     Unsupported,
+    /// The file leaves open what a field's categories are, and the field's values would settle it.
+    Ambiguous,
     /// Rounding the model's leaves could move a probability by more than the tolerance.
     Tolerance,
     /// The format to export to cannot hold the model.
@@ -45,6 +47,11 @@ impl Error {
 /// The error for something valid that Scorelet cannot represent.
 pub(crate) fn unsupported(what: impl Display) -> Error {
     Error::new(ErrorKind::Unsupported, format!("Scorelet does not support {what}"))
+}
+
+/// The error for a part of a file that Scorelet has never met, and so cannot score faithfully.
+pub(crate) fn unknown(kind: &str, name: &str) -> Error {
+    unsupported(format!("the {kind} {}, which could change a score", quoted(name)))
 }
 
 /// The error for a file that breaks the rules of its own format.

@@ -4,6 +4,7 @@
  * - The caller owns all memory. Nothing is allocated, and nothing needs closing.
  * - Every call returns a status, and only SCORELET_OK means that its results are there.
  * - No pointer may be NULL. Each must be valid for the length beside it, which counts elements.
+ * - What a call writes may not overlap its other buffers, the scorelet_model or the model's bytes.
  * - Text is UTF-8 with a length. It needs no NUL at its end.
  * - A row is one float per field: the number, a category's index, or NaN for a gap.
  * - One model serves any number of threads, each with a workspace of its own.
@@ -16,7 +17,7 @@
 #include <stdint.h>
 
 /**
- * The model has no cut-offs.
+ * The model has no cut-offs, or the call failed.
  */
 #define SCORELET_NO_DECISION 0
 
@@ -36,7 +37,13 @@
 #define SCORELET_DECLINE 3
 
 /**
- * A gap where training saw too few to learn from. It is scored as the typical value.
+ * The bits of the NaN that a failed `scorelet_set_` call leaves in its cell, in place of the last
+ * applicant's value. Every call that reads a row rejects it with `SCORELET_REFUSED_CELL`.
+ */
+#define SCORELET_REFUSED_BITS 2144054720
+
+/**
+ * A gap or a special code where training saw too few to learn from.
  */
 #define SCORELET_NOTE_UNEXPECTED_GAP 1
 
@@ -79,7 +86,7 @@ typedef struct scorelet_assessment {
      */
     uint32_t decision;
     /**
-     * The first field that has a note, or -1. Such an applicant is always referred.
+     * The first field that has a note, or -1. Such an applicant is never approved.
      */
     int32_t unusual_field;
 } scorelet_assessment;
@@ -180,7 +187,7 @@ typedef struct scorelet_known {
 #define SCORELET_OK 0
 
 /**
- * A pointer is NULL or misaligned, or two buffers overlap.
+ * A pointer is NULL or misaligned, or a buffer to write overlaps another, or the model.
  */
 #define SCORELET_BAD_POINTER 1
 
@@ -253,6 +260,21 @@ typedef struct scorelet_known {
  * A row was given to a model of documents, or a document to a model of rows.
  */
 #define SCORELET_WRONG_KIND 15
+
+/**
+ * The row holds `SCORELET_REFUSED_BITS`, since a call failed to set one of its cells.
+ */
+#define SCORELET_REFUSED_CELL 16
+
+/**
+ * The probabilities are not from 0 to 1 with a sum of 1, so no successful scoring gave them.
+ */
+#define SCORELET_NOT_PROBABILITIES 17
+
+/**
+ * The text matches no category, and might if its accents were composed (Unicode's NFC).
+ */
+#define SCORELET_NOT_COMPOSED 18
 
 /**
  * The bytes do not start as a model file does.
@@ -330,6 +352,8 @@ extern "C" {
 
 /**
  * Gives the points and the decision for a row and the probabilities that scoring it gave.
+ *
+ * A failure writes `SCORELET_NO_DECISION`, unless `model` or `assessment` is a bad pointer.
  */
 scorelet_status scorelet_assess(const struct scorelet_model *model,
                                 const float *row,
@@ -341,8 +365,10 @@ scorelet_status scorelet_assess(const struct scorelet_model *model,
 /**
  * Writes what each of a scored row's `field_count` fields cost, and the typical applicant's score.
  *
- * With a bad class, both are in points: `typical` less all costs is this row's points. Otherwise
- * they are log-odds of the predicted class, and the costs add to `typical`.
+ * With a bad class, both are in points: `typical` less all costs is this row's points. A cost of
+ * under a point is no reason, so it is given as 0 and comes off `typical` instead, but a declined
+ * applicant always keeps one. Otherwise they are log-odds of the positive class, or with more than two
+ * classes of the predicted one, and the costs add to `typical`.
  */
 scorelet_status scorelet_explain(const struct scorelet_model *model,
                                  const float *row,
@@ -485,8 +511,8 @@ scorelet_status scorelet_set_number(const struct scorelet_model *model,
                                     float value);
 
 /**
- * Sets a category field from its name, in any letter case. Empty text is a gap, and an unknown name
- * is "other". Unlike `scorelet_set_text`, this links no number parser.
+ * Sets a category field from its name, which matches as it does in `scorelet_set_text`. An unknown
+ * name is "other". Unlike that call, this links no number parser.
  */
 scorelet_status scorelet_set_category(const struct scorelet_model *model,
                                       float *row,
@@ -496,7 +522,15 @@ scorelet_status scorelet_set_category(const struct scorelet_model *model,
                                       size_t text_len);
 
 /**
- * Sets any field from a cell's text, exactly as `scorelet predict` reads it.
+ * Sets any field from a cell's text, with the matcher that `scorelet predict` uses: letter case,
+ * spaces around it, no-break spaces, `1` for `01` or `1.0`, `yes` for `true`, and `N/A` for a gap.
+ *
+ * Two things that only `scorelet predict` can read are refused:
+ * - a number with a thousands separator, a decimal comma, a currency, a percent sign, brackets, or a
+ *   dash other than a leading `-`, with `SCORELET_NOT_A_NUMBER`. A point is always the decimal mark.
+ * - a category whose accents are separate characters, with `SCORELET_NOT_COMPOSED`.
+ *
+ * A file of format version 1 matches a category only in letter case and the spaces around it.
  */
 scorelet_status scorelet_set_text(const struct scorelet_model *model,
                                   float *row,
@@ -516,6 +550,9 @@ scorelet_status scorelet_get_notes(const struct scorelet_model *model,
 
 /**
  * Scores one row of `field_count` values into `class_count` probabilities.
+ *
+ * A failure makes them NaN, which no other call accepts. Nothing is written only if `model` or
+ * `probabilities` is itself at fault.
  */
 scorelet_status scorelet_score(const struct scorelet_model *model,
                                const float *row,

@@ -1,12 +1,12 @@
 //! Points, decisions, reasons and drift, for rows that have been scored.
 
 use crate::model::scorelet_model;
-use crate::pointers::{put, slice, slice_apart, span};
+use crate::pointers::{apart, put, slice, slice_apart, span};
 use crate::status::*;
 use core::ffi::c_void;
 use scorelet_runtime::{Decision, reasons};
 
-/// The model has no cut-offs.
+/// The model has no cut-offs, or the call failed.
 pub const SCORELET_NO_DECISION: u32 = 0;
 /// The risk is below the cut-offs.
 pub const SCORELET_APPROVE: u32 = 1;
@@ -22,11 +22,16 @@ pub struct scorelet_assessment {
     pub points: f32,
     /// `SCORELET_APPROVE`, `SCORELET_REFER`, `SCORELET_DECLINE` or `SCORELET_NO_DECISION`.
     pub decision: u32,
-    /// The first field that has a note, or -1. Such an applicant is always referred.
+    /// The first field that has a note, or -1. Such an applicant is never approved.
     pub unusual_field: i32,
 }
 
+const FAILED: scorelet_assessment =
+    scorelet_assessment { points: f32::NAN, decision: SCORELET_NO_DECISION, unusual_field: -1 };
+
 /// Gives the points and the decision for a row and the probabilities that scoring it gave.
+///
+/// A failure writes `SCORELET_NO_DECISION`, unless `model` or `assessment` is a bad pointer.
 #[unsafe(no_mangle)]
 pub unsafe extern "C" fn scorelet_assess(
     model: *const scorelet_model,
@@ -36,31 +41,36 @@ pub unsafe extern "C" fn scorelet_assess(
     probabilities_len: usize,
     assessment: *mut scorelet_assessment,
 ) -> scorelet_status {
-    // SAFETY: the header's contract.
-    unsafe {
-        put(assessment, || {
-            let found = scorelet_model::get(model)?
-                .assess(slice(row, row_len)?, slice(probabilities, probabilities_len)?)
-                .map_err(of_scoring)?;
-            let decision = match found.decision {
-                None => SCORELET_NO_DECISION,
-                Some(Decision::Approve) => SCORELET_APPROVE,
-                Some(Decision::Refer) => SCORELET_REFER,
-                Some(Decision::Decline) => SCORELET_DECLINE,
-            };
-            Ok(scorelet_assessment {
-                points: found.points,
-                decision,
-                unusual_field: found.unusual_field.map_or(-1, |field| field as i32),
-            })
-        })
-    }
+    // SAFETY: the header's contract, and the assessment overlaps nothing else.
+    status(|| unsafe {
+        let written = [span(assessment, 1)?];
+        let model = scorelet_model::get(model, &written);
+        let read = [span(row, row_len), span(probabilities, probabilities_len)];
+        read.iter().flatten().try_for_each(|read| apart(read, &written[0]))?;
+        if !matches!(model, Err(SCORELET_BAD_POINTER)) {
+            assessment.write(FAILED);
+        }
+        let found = model?
+            .assess(slice(row, row_len)?, slice(probabilities, probabilities_len)?)
+            .map_err(of_scoring)?;
+        let decision = match found.decision {
+            None => SCORELET_NO_DECISION,
+            Some(Decision::Approve) => SCORELET_APPROVE,
+            Some(Decision::Refer) => SCORELET_REFER,
+            Some(Decision::Decline) => SCORELET_DECLINE,
+        };
+        let unusual_field = found.unusual_field.map_or(-1, |field| field as i32);
+        assessment.write(scorelet_assessment { points: found.points, decision, unusual_field });
+        Ok(())
+    })
 }
 
 /// Writes what each of a scored row's `field_count` fields cost, and the typical applicant's score.
 ///
-/// With a bad class, both are in points: `typical` less all costs is this row's points. Otherwise
-/// they are log-odds of the predicted class, and the costs add to `typical`.
+/// With a bad class, both are in points: `typical` less all costs is this row's points. A cost of
+/// under a point is no reason, so it is given as 0 and comes off `typical` instead, but a declined
+/// applicant always keeps one. Otherwise they are log-odds of the positive class, or with more than two
+/// classes of the predicted one, and the costs add to `typical`.
 #[unsafe(no_mangle)]
 pub unsafe extern "C" fn scorelet_explain(
     model: *const scorelet_model,
@@ -82,9 +92,12 @@ pub unsafe extern "C" fn scorelet_explain(
                 span(probabilities, probabilities_len)?,
                 span(costs, costs_len)?,
             ];
-            let workspace = slice_apart(workspace.cast(), workspace_len, &others)?;
+            let workspace = workspace.cast::<u8>();
+            let written = [span(workspace, workspace_len)?, others[2].clone(), span(typical, 1)?];
+            let model = scorelet_model::get(model, &written)?;
+            let workspace = slice_apart(workspace, workspace_len, &others)?;
             let costs = slice_apart(costs, costs_len, &others[..2])?;
-            scorelet_model::get(model)?
+            model
                 .explain(
                     slice(row, row_len)?,
                     slice(probabilities, probabilities_len)?,
@@ -134,12 +147,14 @@ pub unsafe extern "C" fn scorelet_count_drift(
 ) -> scorelet_status {
     // SAFETY: the header's contract, and the buffer overlaps nothing else.
     status(|| unsafe {
+        let buffer = buffer.cast::<u8>();
+        let model = scorelet_model::get(model, &[span(buffer, buffer_len)?])?;
         let buffer = slice_apart(
-            buffer.cast(),
+            buffer,
             buffer_len,
             &[span(rows, rows_len)?, span(probabilities, probabilities_len)?],
         )?;
-        scorelet_model::get(model)?
+        model
             .count_drift(slice(rows, rows_len)?, slice(probabilities, probabilities_len)?, buffer)
             .map_err(of_scoring)
     })
@@ -156,7 +171,7 @@ pub unsafe extern "C" fn scorelet_get_psi(
 ) -> scorelet_status {
     // SAFETY: the header's contract, and the two do not overlap.
     status(|| unsafe {
-        let model = scorelet_model::get(model)?;
+        let model = scorelet_model::get(model, &[span(psi, psi_len)?])?;
         let buffer = buffer.cast::<u8>();
         let psi = slice_apart(psi, psi_len, &[span(buffer, buffer_len)?])?;
         if psi_len != model.field_count() + 1 {

@@ -1,7 +1,7 @@
 //! A model's sizes, fields and classes.
 
 use crate::model::scorelet_model;
-use crate::pointers::{put, slice};
+use crate::pointers::slice;
 use crate::status::*;
 use core::ffi::c_char;
 
@@ -56,8 +56,8 @@ pub unsafe extern "C" fn scorelet_get_info(
 ) -> scorelet_status {
     // SAFETY: the header's contract.
     unsafe {
-        put(info, || {
-            scorelet_model::get(model).map(|model| scorelet_info {
+        scorelet_model::put(model, info, |model| {
+            Ok(scorelet_info {
                 field_count: model.field_count(),
                 class_count: model.class_count(),
                 workspace_bytes: model.workspace_bytes(),
@@ -78,8 +78,8 @@ pub unsafe extern "C" fn scorelet_get_field(
 ) -> scorelet_status {
     // SAFETY: the header's contract.
     unsafe {
-        put(field, || {
-            let field = scorelet_model::get(model)?.field(index).ok_or(SCORELET_NOT_FOUND)?;
+        scorelet_model::put(model, field, |model| {
+            let field = model.field(index).ok_or(SCORELET_NOT_FOUND)?;
             let count = field.category_count();
             Ok(scorelet_field {
                 name: field.name().into(),
@@ -100,9 +100,9 @@ pub unsafe extern "C" fn scorelet_find_field(
 ) -> scorelet_status {
     // SAFETY: the header's contract.
     unsafe {
-        put(index, || {
+        scorelet_model::put(model, index, |model| {
             let name: &[u8] = slice(name.cast(), name_len)?;
-            scorelet_model::get(model)?
+            model
                 .fields()
                 .position(|field| field.name().as_bytes() == name)
                 .ok_or(SCORELET_NOT_FOUND)
@@ -120,8 +120,8 @@ pub unsafe extern "C" fn scorelet_get_category(
 ) -> scorelet_status {
     // SAFETY: the header's contract.
     unsafe {
-        put(name, || {
-            Ok(scorelet_model::get(model)?
+        scorelet_model::put(model, name, |model| {
+            Ok(model
                 .field(field)
                 .and_then(|field| field.category(index))
                 .ok_or(SCORELET_NOT_FOUND)?
@@ -139,8 +139,8 @@ pub unsafe extern "C" fn scorelet_get_class(
 ) -> scorelet_status {
     // SAFETY: the header's contract.
     unsafe {
-        put(label, || {
-            Ok(scorelet_model::get(model)?.class(index).ok_or(SCORELET_NOT_FOUND)?.into())
+        scorelet_model::put(model, label, |model| {
+            Ok(model.class(index).ok_or(SCORELET_NOT_FOUND)?.into())
         })
     }
 }

@@ -1,6 +1,6 @@
 //! Classifying a document that arrives in chunks.
 
-use crate::model::scorelet_model;
+use crate::model::{bytes_of, scorelet_model};
 use crate::pointers::{apart, put, slice, slice_apart, span};
 use crate::status::*;
 use core::ffi::{c_char, c_void};
@@ -30,6 +30,7 @@ pub struct scorelet_known {
 struct Begun {
     mark: usize,
     workspace: Range<usize>,
+    model_bytes: Range<usize>,
     document: Document<'static, 'static>,
 }
 
@@ -62,12 +63,14 @@ pub unsafe extern "C" fn scorelet_begin_document(
     // SAFETY: the header's contract, the two do not overlap, and a `Begun` fits.
     unsafe {
         put(document.cast(), || {
-            let model = scorelet_model::get(model)?;
             let workspace = workspace.cast::<u8>();
+            let written = [span(workspace, workspace_len)?, span(document, 1)?];
+            let model = scorelet_model::get(model, &written)?;
             let document = model
                 .document(slice_apart(workspace, workspace_len, &[span(document, 1)?])?)
                 .map_err(of_scoring)?;
-            Ok(Begun { mark: MARK, workspace: span(workspace, model.workspace_bytes())?, document })
+            let workspace = span(workspace, model.workspace_bytes())?;
+            Ok(Begun { mark: MARK, workspace, model_bytes: bytes_of(model), document })
         })
     }
 }
@@ -123,10 +126,11 @@ pub unsafe extern "C" fn scorelet_finish_document(
     unsafe {
         put(known, || {
             let begun = begun(document)?;
+            apart(&span(known, 1)?, &begun.model_bytes)?;
             let probabilities = slice_apart(
                 probabilities,
                 probabilities_len,
-                &[span(document, 1)?, begun.workspace.clone()],
+                &[span(document, 1)?, begun.workspace.clone(), begun.model_bytes.clone()],
             )?;
             begun.mark = 0;
             let known =

@@ -1,7 +1,8 @@
 //! Opening a model into memory that the caller owns.
 
-use crate::pointers::{put, slice, span};
+use crate::pointers::{apart, put, slice, span};
 use crate::status::*;
+use core::ops::Range;
 use scorelet_runtime::Model;
 
 /// An opened model. It points into the model's bytes and owns nothing, so it can be copied, shared
@@ -26,18 +27,44 @@ const _: () = assert!(
 );
 
 impl scorelet_model {
-    #[inline(always)]
-    pub(crate) unsafe fn get<'a>(model: *const Self) -> Result<&'a Model<'static>> {
-        span(model, 1)?;
+    /// The model for a call that writes to the addresses `written`, which may hold neither this
+    /// struct nor the model's bytes.
+    #[cfg_attr(target_os = "none", inline(never))]
+    pub(crate) unsafe fn get<'a>(
+        model: *const Self,
+        written: &[Range<usize>],
+    ) -> Result<&'a Model<'static>> {
+        let own = span(model, 1)?;
         // SAFETY: the struct starts with an integer, and holds an `Opened` if that is the mark.
-        unsafe {
-            if model.cast::<usize>().read() == MARK {
-                Ok(&(*model.cast::<Opened>()).model)
-            } else {
-                Err(SCORELET_NOT_OPEN)
+        let model = unsafe {
+            if model.cast::<usize>().read() != MARK {
+                return Err(SCORELET_NOT_OPEN);
             }
+            &(*model.cast::<Opened>()).model
+        };
+        for range in written {
+            apart(range, &own).and(apart(range, &bytes_of(model)))?;
         }
+        Ok(model)
     }
+
+    /// Stores what `result` makes of the model.
+    #[inline(always)]
+    pub(crate) unsafe fn put<T>(
+        model: *const Self,
+        output: *mut T,
+        result: impl FnOnce(&Model<'static>) -> Result<T>,
+    ) -> scorelet_status {
+        // SAFETY: the caller's promise is passed on.
+        unsafe { put(output, || result(Self::get(model, &[span(output, 1)?])?)) }
+    }
+}
+
+/// The addresses of a model's bytes.
+#[inline(always)]
+pub(crate) fn bytes_of(model: &Model) -> Range<usize> {
+    let bytes = model.body().as_ptr_range();
+    bytes.start.addr()..bytes.end.addr()
 }
 
 /// Checks all of a model file and opens it. A signature is allowed but not verified.
@@ -53,6 +80,7 @@ pub unsafe extern "C" fn scorelet_open(
     // SAFETY: the header's contract, and an `Opened` fits.
     unsafe {
         put(model.cast(), || {
+            apart(&span(model, 1)?, &span(bytes, bytes_len)?)?;
             Ok(Opened {
                 mark: MARK,
                 model: Model::open(slice(bytes, bytes_len)?).map_err(of_opening)?,
@@ -79,7 +107,8 @@ pub unsafe extern "C" fn scorelet_open_signed(
     // SAFETY: the header's contract, and an `Opened` fits.
     unsafe {
         put(model.cast(), || {
-            span(serial, 1)?;
+            let read = span(bytes, bytes_len)?;
+            apart(&span(model, 1)?, &read).and(apart(&span(serial, 1)?, &read))?;
             let (keys @ [_, ..], []) = slice(keys, keys_len)?.as_chunks() else {
                 return Err(SCORELET_BAD_LENGTH);
             };

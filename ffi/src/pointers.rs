@@ -19,7 +19,7 @@ pub(crate) fn span<T>(pointer: *const T, len: usize) -> Result<Range<usize>> {
 
 #[inline(always)]
 pub(crate) fn apart(first: &Range<usize>, second: &Range<usize>) -> Result<()> {
-    if first.end <= second.start || second.end <= first.start {
+    if first.end.min(second.end) <= first.start.max(second.start) {
         Ok(())
     } else {
         Err(SCORELET_BAD_POINTER)

@@ -4,9 +4,14 @@ use crate::model::scorelet_model;
 use crate::pointers::{self, apart, slice, slice_mut, span};
 use crate::status::*;
 use core::ffi::c_char;
-use scorelet_runtime::Field;
+use scorelet_runtime::{Field, REFUSED_BITS};
 
-/// A gap where training saw too few to learn from. It is scored as the typical value.
+/// The bits of the NaN that a failed `scorelet_set_` call leaves in its cell, in place of the last
+/// applicant's value. Every call that reads a row rejects it with `SCORELET_REFUSED_CELL`.
+pub const SCORELET_REFUSED_BITS: u32 = 0x7FCB_ADC0;
+const _: () = assert!(SCORELET_REFUSED_BITS == REFUSED_BITS);
+
+/// A gap or a special code where training saw too few to learn from.
 pub const SCORELET_NOTE_UNEXPECTED_GAP: u8 = 1;
 /// A category that the model does not hold. It is scored as "other".
 pub const SCORELET_NOTE_UNKNOWN_CATEGORY: u8 = 2;
@@ -23,16 +28,20 @@ unsafe fn set(
 ) -> scorelet_status {
     status(|| {
         // SAFETY: the header's contract.
-        let model = unsafe { scorelet_model::get(model) }?;
-        span(row, row_len)?;
+        let model = unsafe { scorelet_model::get(model, &[span(row, row_len)?]) }?;
         if row_len != model.field_count() {
             return Err(SCORELET_BAD_LENGTH);
         }
-        let value = value(model.field(field).ok_or(SCORELET_NOT_FOUND)?)?;
+        let value = value(model.field(field).ok_or(SCORELET_NOT_FOUND)?);
         // SAFETY: the field exists, so it lies inside the row.
-        unsafe { row.add(field).write(value) };
-        Ok(())
+        unsafe { row.add(field).write(value.unwrap_or(f32::from_bits(REFUSED_BITS))) };
+        value.map(drop)
     })
+}
+
+/// A category's value, unless the runtime refused its text.
+fn composed(value: f32) -> Result<f32> {
+    if value.to_bits() == REFUSED_BITS { Err(SCORELET_NOT_COMPOSED) } else { Ok(value) }
 }
 
 /// Sets a number field. NaN is a gap.
@@ -52,8 +61,8 @@ pub unsafe extern "C" fn scorelet_set_number(
     }
 }
 
-/// Sets a category field from its name, in any letter case. Empty text is a gap, and an unknown name
-/// is "other". Unlike `scorelet_set_text`, this links no number parser.
+/// Sets a category field from its name, which matches as it does in `scorelet_set_text`. An unknown
+/// name is "other". Unlike that call, this links no number parser.
 #[unsafe(no_mangle)]
 pub unsafe extern "C" fn scorelet_set_category(
     model: *const scorelet_model,
@@ -66,12 +75,21 @@ pub unsafe extern "C" fn scorelet_set_category(
     // SAFETY: the header's contract.
     unsafe {
         set(model, row, row_len, field, |field| {
-            field.parse_category(pointers::text(text, text_len)?).ok_or(SCORELET_WRONG_TYPE)
+            let text = pointers::text(text, text_len)?;
+            composed(field.parse_category(text).ok_or(SCORELET_WRONG_TYPE)?)
         })
     }
 }
 
-/// Sets any field from a cell's text, exactly as `scorelet predict` reads it.
+/// Sets any field from a cell's text, with the matcher that `scorelet predict` uses: letter case,
+/// spaces around it, no-break spaces, `1` for `01` or `1.0`, `yes` for `true`, and `N/A` for a gap.
+///
+/// Two things that only `scorelet predict` can read are refused:
+/// - a number with a thousands separator, a decimal comma, a currency, a percent sign, brackets, or a
+///   dash other than a leading `-`, with `SCORELET_NOT_A_NUMBER`. A point is always the decimal mark.
+/// - a category whose accents are separate characters, with `SCORELET_NOT_COMPOSED`.
+///
+/// A file of format version 1 matches a category only in letter case and the spaces around it.
 #[unsafe(no_mangle)]
 pub unsafe extern "C" fn scorelet_set_text(
     model: *const scorelet_model,
@@ -84,7 +102,8 @@ pub unsafe extern "C" fn scorelet_set_text(
     // SAFETY: the header's contract.
     unsafe {
         set(model, row, row_len, field, |field| {
-            field.parse(pointers::text(text, text_len)?).map_err(|_| SCORELET_NOT_A_NUMBER)
+            let text = pointers::text(text, text_len)?;
+            composed(field.parse(text).map_err(|_| SCORELET_NOT_A_NUMBER)?)
         })
     }
 }
@@ -102,10 +121,14 @@ pub unsafe extern "C" fn scorelet_get_notes(
         apart(&span(row, row_len)?, &span(notes, notes_len)?)?;
         // SAFETY: the header's contract, and the two do not overlap.
         let (model, row, notes) = unsafe {
-            (scorelet_model::get(model)?, slice(row, row_len)?, slice_mut(notes, notes_len)?)
+            let model = scorelet_model::get(model, &[span(notes, notes_len)?])?;
+            (model, slice(row, row_len)?, slice_mut(notes, notes_len)?)
         };
         if row_len != model.field_count() || notes_len != row_len {
             return Err(SCORELET_BAD_LENGTH);
+        }
+        if row.iter().any(|value| value.to_bits() == REFUSED_BITS) {
+            return Err(SCORELET_REFUSED_CELL);
         }
         for ((field, &value), flags) in model.fields().zip(row).zip(notes) {
             let notes = field.notes(value);

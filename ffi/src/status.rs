@@ -8,7 +8,7 @@ pub type scorelet_status = i32;
 
 /// The call succeeded.
 pub const SCORELET_OK: scorelet_status = 0;
-/// A pointer is NULL or misaligned, or two buffers overlap.
+/// A pointer is NULL or misaligned, or a buffer to write overlaps another, or the model.
 pub const SCORELET_BAD_POINTER: scorelet_status = 1;
 /// A length does not suit the model.
 pub const SCORELET_BAD_LENGTH: scorelet_status = 2;
@@ -38,6 +38,12 @@ pub const SCORELET_NO_PROFILE: scorelet_status = 13;
 pub const SCORELET_FOREIGN_BUFFER: scorelet_status = 14;
 /// A row was given to a model of documents, or a document to a model of rows.
 pub const SCORELET_WRONG_KIND: scorelet_status = 15;
+/// The row holds `SCORELET_REFUSED_BITS`, since a call failed to set one of its cells.
+pub const SCORELET_REFUSED_CELL: scorelet_status = 16;
+/// The probabilities are not from 0 to 1 with a sum of 1, so no successful scoring gave them.
+pub const SCORELET_NOT_PROBABILITIES: scorelet_status = 17;
+/// The text matches no category, and might if its accents were composed (Unicode's NFC).
+pub const SCORELET_NOT_COMPOSED: scorelet_status = 18;
 /// The bytes do not start as a model file does.
 pub const SCORELET_NOT_A_MODEL: scorelet_status = 20;
 /// There are fewer bytes than the file states.
@@ -103,6 +109,8 @@ pub(crate) fn of_scoring(error: ScoreError) -> scorelet_status {
         ScoreError::NoProfile => SCORELET_NO_PROFILE,
         ScoreError::ForeignBuffer => SCORELET_FOREIGN_BUFFER,
         ScoreError::WrongKind => SCORELET_WRONG_KIND,
+        ScoreError::RefusedCell => SCORELET_REFUSED_CELL,
+        ScoreError::NotProbabilities => SCORELET_NOT_PROBABILITIES,
         _ => SCORELET_NOT_FINITE,
     }
 }
@@ -127,6 +135,9 @@ pub extern "C" fn scorelet_status_text(status: scorelet_status) -> *const c_char
         SCORELET_NO_PROFILE => c"the model has no profile of training rows",
         SCORELET_FOREIGN_BUFFER => c"the drift buffer is not this model's",
         SCORELET_WRONG_KIND => c"the model takes another kind of input",
+        SCORELET_REFUSED_CELL => c"the row holds a refused cell",
+        SCORELET_NOT_PROBABILITIES => c"the probabilities are not a scored row's",
+        SCORELET_NOT_COMPOSED => c"the text's accents are not composed",
         SCORELET_NOT_A_MODEL => c"not a Scorelet model",
         SCORELET_TRUNCATED => c"the model is truncated",
         SCORELET_DAMAGED => c"the model is damaged",

@@ -45,7 +45,9 @@ pub struct Profile {
     /// One for each field.
     pub usual: Array<Usual>,
     /// How many orders of the fields reasons are averaged over, reverses included.
-    pub orders: u32,
+    pub orders: u16,
+    /// How many customers the shares stand for, or 0 if that is not known. It stops at 65,535.
+    pub customers: u16,
     /// How many edges each field has, and last the score. Each has two bins more than edges.
     pub edge_counts: Array<u8>,
     /// A number's bin is the count of its edges below it. A category's is the place of its index

@@ -65,10 +65,40 @@ pub struct About<'a> {
 pub struct Field<'a> {
     /// The column's name.
     pub name: &'a str,
-    /// Whether training saw enough gaps to learn from.
-    pub expects_gaps: bool,
-    /// `None` for a number.
-    pub categories: Option<Categories>,
+    /// Any of [`EXPECTS_MISSING`](Self::EXPECTS_MISSING) and the flags after it.
+    pub flags: u8,
+    /// What it holds.
+    pub values: FieldValues,
+}
+
+impl Field<'_> {
+    /// Training saw enough missing values to learn from.
+    pub const EXPECTS_MISSING: u8 = 1;
+    /// `true`, `yes` and `1` are one value, and so are their opposites.
+    pub const TRUTH_VALUES: u8 = 2;
+    /// Every spelling of a missing number is a missing category too.
+    pub const MISSING_LIKE_NUMBERS: u8 = 4;
+}
+
+/// What a field holds.
+#[derive(Clone, Copy, Debug, Serialize, Deserialize)]
+pub enum FieldValues {
+    /// Numbers.
+    Numbers,
+    /// Categories.
+    Categories(Categories),
+    /// Numbers, of which these are codes and not amounts.
+    NumbersWithCodes(Array<SpecialCode>),
+}
+
+/// A number that stands for something other than an amount, as a bureau's −9 does for "no record".
+#[derive(Clone, Copy, Debug, PartialEq, Pod, Zeroable)]
+#[repr(C)]
+pub struct SpecialCode {
+    /// The number, which may be infinite.
+    pub value: f32,
+    /// 1 if training saw it for enough customers to learn from, or else 0.
+    pub is_expected: u32,
 }
 
 /// The values of a category field. Both lists ascend by their ASCII-lower-cased bytes.
@@ -80,7 +110,7 @@ pub struct Categories {
     pub aliases: List,
 }
 
-/// A category in another letter case, where that differs outside ASCII.
+/// Another spelling of a category: in another letter case outside ASCII, or as a shorter numeral.
 #[derive(Clone, Copy, Debug, Serialize, Deserialize)]
 pub struct Alias<'a> {
     /// The other spelling.

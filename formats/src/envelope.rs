@@ -7,8 +7,6 @@ use bytemuck::{Pod, Zeroable};
 
 /// The high first byte catches transfers that keep only seven bits.
 pub const MAGIC: [u8; 4] = *b"\x89SLM";
-/// The format version that this build reads and writes.
-pub const VERSION: u16 = 1;
 /// The length of the envelope.
 pub const BYTES: usize = size_of::<Envelope>();
 /// The length of an Ed25519 signature.
@@ -20,10 +18,12 @@ pub const TRAILER_BYTES: usize = size_of::<u32>() + SIGNATURE_BYTES;
 const COVERED_FROM: usize = 8;
 const SIGNED: u16 = 1;
 
-// Sixteen tables are seven times as fast as one, but take 16 KiB of flash.
-const TABLES: usize = if cfg!(target_pointer_width = "64") { 16 } else { 1 };
-static CRC: crc::Crc<u32, crc::Table<TABLES>> =
-    crc::Crc::<u32, crc::Table<TABLES>>::new(&crc::CRC_32_ISO_HDLC);
+// Tables make the checksum many times as fast, but each takes 1 KiB, which a microcontroller needs more.
+#[cfg(target_os = "none")]
+type Tables = crc::NoTable;
+#[cfg(not(target_os = "none"))]
+type Tables = crc::Table<16>;
+static CRC: crc::Crc<u32, Tables> = crc::Crc::<u32, Tables>::new(&crc::CRC_32_ISO_HDLC);
 
 #[derive(Clone, Copy, Pod, Zeroable)]
 #[repr(C)]
@@ -33,6 +33,33 @@ struct Envelope {
     version: u16,
     flags: u16,
     length: u32,
+}
+
+/// A format version that this build reads. Each has its own rules for matching text, deciding and
+/// giving reasons, so a file keeps its results under any later build.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, PartialOrd, Ord)]
+pub enum Version {
+    /// That of the first release.
+    One = 1,
+    /// That of new models.
+    #[default]
+    Two = 2,
+}
+
+impl Version {
+    /// The version of a file that has been opened, or is being written.
+    #[inline(always)]
+    pub fn of(file: &[u8]) -> Self {
+        if file.get(COVERED_FROM) == Some(&(Self::One as u8)) { Self::One } else { Self::Two }
+    }
+
+    /// Puts the version in the envelope of a file that is being written.
+    ///
+    /// # Panics
+    /// If `file` is shorter than an envelope.
+    pub fn write(self, file: &mut [u8]) {
+        file[COVERED_FROM..][..2].copy_from_slice(&(self as u16).to_le_bytes());
+    }
 }
 
 /// A file whose envelope has been checked.
@@ -70,7 +97,7 @@ pub fn open(file: &[u8]) -> Result<Contents<'_>, OpenError> {
     {
         return Err(OpenError::Damaged);
     }
-    if envelope.version != VERSION {
+    if !(Version::One as u16..=Version::Two as u16).contains(&envelope.version) {
         return Err(OpenError::Version(envelope.version));
     }
     match envelope.flags {
@@ -90,14 +117,16 @@ fn split_signed(file: &[u8]) -> Option<Contents<'_>> {
     })
 }
 
-/// Fills in the envelope at the start of `file`. With `signed`, the file ends in a trailer.
+/// Fills in the envelope at the start of `file`, around its version. With `signed`, the file ends in
+/// a trailer.
 ///
 /// # Panics
 /// If `file` is shorter than an envelope or longer than 4 GiB.
 pub fn seal(file: &mut [u8], signed: bool) {
     let length = u32::try_from(file.len()).expect("a model file is under 4 GiB");
     let flags = if signed { SIGNED } else { 0 };
-    let envelope = Envelope { magic: MAGIC, checksum: 0, version: VERSION, flags, length };
+    let version = Version::of(file) as u16;
+    let envelope = Envelope { magic: MAGIC, checksum: 0, version, flags, length };
     file[..BYTES].copy_from_slice(bytemuck::bytes_of(&envelope));
     let checksum = CRC.checksum(&file[COVERED_FROM..]);
     file[MAGIC.len()..COVERED_FROM].copy_from_slice(&checksum.to_le_bytes());

@@ -22,6 +22,9 @@ pub mod text;
 pub mod trees;
 
 pub use array::{Array, List, Unaligned};
-pub use directory::{About, Alias, Categories, CategoryField, Directory, Field};
+pub use directory::{
+    About, Alias, Categories, CategoryField, Directory, Field, FieldValues, SpecialCode,
+};
+pub use envelope::Version;
 pub use error::OpenError;
-pub use stage::{Blend, Range, Stage, Stages, Term};
+pub use stage::{Blend, Codes, InputCode, Range, Stage, Stages, Term};

@@ -48,6 +48,27 @@ pub struct Term {
     pub weight: f32,
 }
 
+/// Takes special codes out of some floats. It gives the floats with a missing value in place of each
+/// code, and then an indicator of each code.
+#[derive(Clone, Copy, Pod, Zeroable)]
+#[repr(C)]
+pub struct Codes {
+    /// The floats to read.
+    pub input: Range,
+    /// The codes, in the order of their indicators.
+    pub codes: Array<InputCode>,
+}
+
+/// One code of one input of [`Codes`].
+#[derive(Clone, Copy, Debug, Pod, Zeroable)]
+#[repr(C)]
+pub struct InputCode {
+    /// The input's place in the range.
+    pub input: u32,
+    /// The number that is a code.
+    pub value: f32,
+}
+
 macro_rules! stages {
     ($($(#[$doc:meta])* $tag:literal => $name:ident($record:ty),)*) => {
         /// One step from fields to probabilities.
@@ -106,6 +127,8 @@ stages! {
     14 => Radial(Radial),
     /// See [`Neighbours`].
     15 => Neighbours(Neighbours),
+    /// See [`Codes`].
+    16 => Codes(Codes),
 }
 
 /// Reads stages, each a tag byte, a length byte and a record.

@@ -1,6 +1,6 @@
 //! The whole model, and the steps that build one.
 
-use crate::{Field, FieldKind, Layer, Policy, Range, Stage, Term, TermBag, Usual};
+use crate::{Field, FieldKind, Layer, Policy, Range, Stage, Term, TermBag, Usual, Version};
 
 /// A whole model.
 ///
@@ -8,6 +8,8 @@ use crate::{Field, FieldKind, Layer, Policy, Range, Stage, Term, TermBag, Usual}
 /// from what is there and appends its outputs. In a finished model the last stage is a softmax.
 #[derive(Clone, Debug, Default)]
 pub struct Graph {
+    /// The format version, which settles how it matches text, decides and gives reasons.
+    pub version: Version,
     /// What it predicts, and how it was fitted.
     pub about: About,
     /// Its inputs: numbers and categories, or a single text.
@@ -56,6 +58,8 @@ pub struct Origin {
 pub struct Profile {
     /// How many orders of the fields reasons are averaged over, reverses included.
     pub reason_orders: u32,
+    /// How many customers the histograms stand for, or 0 if that is not known.
+    pub customers: usize,
     /// One for each field.
     pub fields: Vec<FieldProfile>,
     /// The positive class's probability, or with more than two classes the predicted class.
@@ -109,7 +113,7 @@ impl Graph {
         assert!(self.stages.is_empty(), "fields come before stages");
         let range = Range { start: self.inputs().len, len: bag.layer.outputs() as u32 };
         let kind = FieldKind::Text(Box::new(bag));
-        self.fields.push(Field { name: name.into(), kind, expects_missing: false });
+        self.fields.push(Field { name: name.into(), kind, ..Field::default() });
         range
     }
 

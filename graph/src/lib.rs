@@ -39,7 +39,7 @@ pub use read::{Layout, StoredStage};
 pub use rounding::{ExactSum, ROUNDING};
 pub use scorelet_formats::decisions::{Policy, Usual};
 pub use scorelet_formats::dense::{Activation, Basis};
-pub use scorelet_formats::{OpenError, Range, Term};
+pub use scorelet_formats::{InputCode, OpenError, Range, SpecialCode, Term, Version};
 pub use signature::{serial_number, signed_file};
 pub use stage::{Gate, PiecewiseLinear, Points, Segment, Stage};
 pub use text::{TermBag, TermMemory, WeightedTerm, WordStem};

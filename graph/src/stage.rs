@@ -1,6 +1,6 @@
 //! The steps from fields to probabilities. `docs/stages.md` gives their arithmetic.
 
-use crate::{Basis, BinColumn, Layer, Range, Term, TreeSums, TreeVectors, Values};
+use crate::{Basis, BinColumn, InputCode, Layer, Range, Term, TreeSums, TreeVectors, Values};
 use scorelet_formats::distances::GROUP;
 
 /// One step from fields to probabilities.
@@ -22,6 +22,13 @@ pub enum Stage {
         terms: Vec<Term>,
         /// What each output starts from.
         bias: Vec<f32>,
+    },
+    /// Gives the inputs with a missing value in place of each code, and then an indicator of each code.
+    Codes {
+        /// The floats to read.
+        input: Range,
+        /// The codes, in the order of their indicators.
+        codes: Vec<InputCode>,
     },
     /// Passes each input through a function of its own.
     Curve {
@@ -172,6 +179,7 @@ impl Stage {
             Self::Softmax { logits } => logits.len.max(2) as usize,
             Self::Logit { shares } => shares.len as usize,
             Self::Blend { bias, .. } => bias.len(),
+            Self::Codes { input, codes } => input.len as usize + codes.len(),
             Self::Curve { functions, .. } => functions.len(),
             Self::Lookup { layer, .. } | Self::Dense { layer, .. } => layer.outputs(),
             Self::Bins(columns) => columns.len(),

@@ -1,7 +1,7 @@
 //! Scorecard points, and the decision that cut-offs give.
 
 use crate::kernels::math::ln;
-use crate::{Model, ScoreError};
+use crate::{Model, Notes, ScoreError, Version};
 use scorelet_formats::Directory;
 use scorelet_formats::decisions::Policy;
 
@@ -26,8 +26,8 @@ impl Decision {
         }
     }
 
-    /// The decision for a scored row, if `policy` has cut-offs. `unusual` says whether any field
-    /// has a [note](crate::Notes). [`Model::assess`] works that out by itself.
+    /// The decision for a scored row, if `policy` has cut-offs. A row that is `unusual` is referred.
+    /// [`Model::decide`] works that out from the row's notes.
     #[inline]
     pub fn of(policy: &Policy, probabilities: &[f32], unusual: bool) -> Option<Self> {
         let risk =
@@ -47,7 +47,7 @@ pub struct Assessment {
     pub points: f32,
     /// `None` if the model has no cut-offs.
     pub decision: Option<Decision>,
-    /// The first field with a [note](crate::Notes). Such an applicant is always referred.
+    /// The first field with a [note](crate::Notes). Such an applicant is never approved.
     pub unusual_field: Option<usize>,
 }
 
@@ -86,16 +86,34 @@ impl Model<'_> {
         Some(self.directory().ok()?.policy.read(self.body())?.first()?.get())
     }
 
+    /// The decision for a scored row whose fields have these notes, if the model has cut-offs.
+    ///
+    /// A note refers the applicant. The exception is a number out of range, which is scored as the
+    /// nearest that training saw, and so does not soften a decline.
+    #[inline]
+    pub fn decide(&self, probabilities: &[f32], notes: Notes) -> Option<Decision> {
+        let policy = self.policy()?;
+        let by_risk = Decision::of(&policy, probabilities, false)?;
+        let stands = by_risk == Decision::Decline && self.version() > Version::One;
+        let notes = Notes { out_of_range: notes.out_of_range && !stands, ..notes };
+        Some(if notes.any() { Decision::Refer } else { by_risk })
+    }
+
     /// The points and the decision for a row and its probabilities.
     ///
     /// # Errors
-    /// If the model has no bad class, or a length is wrong.
+    /// If the model has no bad class, a length is wrong, or scoring cannot have given these.
     pub fn assess(&self, row: &[f32], probabilities: &[f32]) -> Result<Assessment, ScoreError> {
         let policy = self.policy().ok_or(ScoreError::NoPolicy)?;
         self.check_lengths(row, probabilities)?;
-        let unusual_field =
-            self.fields().zip(row).position(|(field, &value)| field.notes(value).any());
-        let decision = Decision::of(&policy, probabilities, unusual_field.is_some());
+        self.check_scored(row, probabilities)?;
+        let mut notes = Notes::default();
+        let mut unusual_field = None;
+        for (field, &value) in self.fields().zip(row) {
+            notes |= field.notes(value);
+            unusual_field = unusual_field.or(notes.any().then_some(field.index()));
+        }
+        let decision = self.decide(probabilities, notes);
         Ok(Assessment { points: points(&policy, probabilities), decision, unusual_field })
     }
 }

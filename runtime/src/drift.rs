@@ -1,5 +1,6 @@
 //! Counts a device's inputs and scores per bin, and compares them with training's.
 
+use crate::field::known_or_other;
 use crate::kernels::math::ln;
 use crate::{Model, ScoreError, most_likely};
 use scorelet_formats::decisions::{DRIFT_HEADER_BYTES, DRIFT_MAGIC, MAX_ORDERS, Profile};
@@ -15,6 +16,8 @@ pub struct Histogram<'a> {
     pub edges: &'a [Unaligned<f32>],
     /// Whether the edges are indices of categories or classes.
     pub is_category: bool,
+    /// A category field's number of categories, which is the index of "other".
+    other: Option<u16>,
     shares: &'a [Unaligned<u16>],
     /// The place of its first bin among a buffer's counts.
     first: usize,
@@ -33,6 +36,13 @@ impl Histogram<'_> {
             _ if is_category => edges.take_while(|edge| *edge != value).count(),
             _ => edges.filter(|edge| *edge < value).count(),
         }
+    }
+
+    /// The bin that a row's value falls in. Whatever is no category's index counts as "other".
+    #[inline]
+    pub fn bin(&self, value: f32) -> usize {
+        let value = self.other.map_or(value, |count| known_or_other(value, count));
+        Self::bin_of(self.edges.iter().map(|edge| edge.get()), self.is_category, value)
     }
 
     /// Each bin's share of the training rows.
@@ -61,12 +71,12 @@ impl Histogram<'_> {
 
 impl<'a> Model<'a> {
     pub(crate) fn check_profile(&self, directory: &Directory) -> Option<()> {
-        let Profile { usual, orders, edge_counts, edges, shares } = directory.profile;
+        let Profile { usual, orders, edge_counts, edges, shares, .. } = directory.profile;
         let file = self.body();
         let (fields, histograms) =
             if orders == 0 { (0, 0) } else { (self.field_count(), self.field_count() + 1) };
         let total: usize = edge_counts.bytes(file)?.iter().map(|&count| usize::from(count)).sum();
-        let valid = (orders <= MAX_ORDERS)
+        let valid = (u32::from(orders) <= MAX_ORDERS)
             & orders.is_multiple_of(2)
             & (usual.len() == fields)
             & (edge_counts.len() == histograms)
@@ -94,16 +104,22 @@ impl<'a> Model<'a> {
             let count = usize::from(count);
             let first = next;
             next += count + 2;
+            let category = categories.next_if(|own| usize::from(own.get().field) == field);
             let is_category =
-                categories.next_if(|category| usize::from(category.get().field) == field).is_some()
-                    || (field == model.field_count() && model.class_count() > 2);
+                category.is_some() || (field == model.field_count() && model.class_count() > 2);
             Some(Histogram {
                 edges: edges.split_off(..count)?,
                 is_category,
+                other: category.map(|own| own.get().count),
                 shares: shares.split_off(..count + 2)?,
                 first,
             })
         })
+    }
+
+    /// How many customers the training shares stand for, up to 65,535, if the file says.
+    pub fn profiled_customers(&self) -> Option<usize> {
+        Some(self.directory().ok()?.profile.customers.into()).filter(|&count| count > 0)
     }
 
     /// The length of a drift buffer, or 0 if the model holds no profile.
@@ -134,7 +150,8 @@ impl<'a> Model<'a> {
     /// lie one after another. A count stops at 2³² − 1.
     ///
     /// # Errors
-    /// Those of [`check_drift`](Self::check_drift), or if a length is wrong.
+    /// Those of [`check_drift`](Self::check_drift), or if a length is wrong, or scoring cannot have
+    /// given these.
     pub fn count_drift(
         &self,
         rows: &[f32],
@@ -149,6 +166,7 @@ impl<'a> Model<'a> {
         {
             return Err(ScoreError::Length);
         }
+        self.check_scored(rows, probabilities)?;
         let (header, counts) =
             buffer.split_first_chunk_mut::<DRIFT_HEADER_BYTES>().ok_or(ScoreError::Length)?;
         header
@@ -163,12 +181,7 @@ impl<'a> Model<'a> {
             {
                 let value =
                     row.get(field).copied().unwrap_or_else(|| drift_score(probabilities, positive));
-                let bin = Histogram::bin_of(
-                    histogram.edges.iter().map(|edge| edge.get()),
-                    histogram.is_category,
-                    value,
-                );
-                if let Some(count) = counts.get_mut(histogram.first + bin) {
+                if let Some(count) = counts.get_mut(histogram.first + histogram.bin(value)) {
                     *count = u32::from_le_bytes(*count).saturating_add(1).to_le_bytes();
                 }
             }

@@ -24,6 +24,10 @@ pub enum ScoreError {
     ForeignBuffer,
     /// A row was given to a model of documents, or a document to a model of rows.
     WrongKind,
+    /// The row holds a cell that could not be read: the NaN of [`REFUSED_BITS`](crate::REFUSED_BITS).
+    RefusedCell,
+    /// The probabilities are not from 0 to 1 with a sum of 1, so no successful scoring gave them.
+    NotProbabilities,
 }
 
 impl fmt::Display for ScoreError {
@@ -37,6 +41,8 @@ impl fmt::Display for ScoreError {
             Self::NoPolicy => "the model has no bad class, so it gives no points",
             Self::NoProfile => "the model holds no profile of its training rows",
             Self::ForeignBuffer => "the drift buffer was not filled by this model",
+            Self::RefusedCell => "the row holds a cell that could not be read",
+            Self::NotProbabilities => "the probabilities are not those of a scored row",
             Self::WrongKind => {
                 "a model takes either rows or documents, and this one takes the other"
             }

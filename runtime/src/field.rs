@@ -2,36 +2,32 @@
 
 use crate::NotANumber;
 use crate::meter::MeteredFile;
+use crate::spelling::{
+    TRUTH_VALUES, folded, is_missing_among_numbers, is_missing_anywhere, may_be_decomposed,
+    parse_number, shortest_numeral, trimmed, truth_value,
+};
 use core::cmp::Ordering;
 use scorelet_formats::decisions::Usual;
 use scorelet_formats::{
-    self as formats, Alias, Categories, CategoryField, Directory, List, Unaligned,
+    self as formats, Alias, Categories, CategoryField, Directory, FieldValues, List, SpecialCode,
+    Unaligned, Version,
 };
 
-/// How a missing number is written, in any letter case. In a category field these are values.
-const MISSING: [&str; 12] =
-    ["", "na", "n/a", "#n/a", "n.a.", "<na>", "nan", "null", "none", "?", "-", "."];
+/// The bits of the NaN that stands in a row for a cell that could not be read. Any other NaN is a
+/// missing value, but a row that holds this one is never scored.
+pub const REFUSED_BITS: u32 = 0x7FCB_ADC0;
 
-/// Reads a number as every part of Scorelet does: to `f64`, then rounded once.
-/// A missing value is NaN.
-///
-/// # Errors
-/// If the text is neither a number nor one of the spellings of a missing value.
-#[inline]
-pub fn parse_number(text: &str) -> Result<f32, NotANumber> {
-    let text = text.trim_ascii();
-    match text.parse::<f64>() {
-        Ok(number) => Ok(number as f32),
-        Err(_) if MISSING.iter().any(|missing| missing.eq_ignore_ascii_case(text)) => Ok(f32::NAN),
-        Err(_) => Err(NotANumber),
-    }
+/// Whether any of these values is the NaN of [`REFUSED_BITS`].
+#[inline(always)]
+pub(crate) fn has_refused(values: &[f32]) -> bool {
+    values.iter().fold(false, |any, value| any | (value.to_bits() == REFUSED_BITS))
 }
 
 /// What was unusual about a field's value. The row is scored all the same.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
 #[non_exhaustive]
 pub struct Notes {
-    /// A missing value where training saw too few to learn from. It is scored as the typical value.
+    /// A missing value or a special code where training saw too few to learn from.
     pub unexpected_gap: bool,
     /// A category that the model does not hold. It is scored as "other".
     pub unknown_category: bool,
@@ -44,6 +40,15 @@ impl Notes {
     #[inline]
     pub fn any(self) -> bool {
         self.unexpected_gap | self.unknown_category | self.out_of_range
+    }
+}
+
+impl core::ops::BitOrAssign for Notes {
+    #[inline]
+    fn bitor_assign(&mut self, other: Self) {
+        self.unexpected_gap |= other.unexpected_gap;
+        self.unknown_category |= other.unknown_category;
+        self.out_of_range |= other.out_of_range;
     }
 }
 
@@ -78,7 +83,35 @@ impl<'a> Field<'a> {
 
     /// Whether training saw enough missing values in this field to learn from them.
     pub fn expects_gaps(&self) -> bool {
-        self.record.expects_gaps
+        self.has(formats::Field::EXPECTS_MISSING)
+    }
+
+    #[inline]
+    fn has(&self, flag: u8) -> bool {
+        self.record.flags & flag != 0
+    }
+
+    #[inline]
+    fn categories(&self) -> Option<Categories> {
+        match self.record.values {
+            FieldValues::Categories(categories) => Some(categories),
+            _ => None,
+        }
+    }
+
+    /// The numbers that are codes in this field, and not amounts.
+    #[inline]
+    pub fn special_codes(&self) -> impl Iterator<Item = SpecialCode> + use<'a> {
+        let codes = match self.record.values {
+            FieldValues::NumbersWithCodes(codes) => codes.read(self.file),
+            _ => None,
+        };
+        codes.unwrap_or_default().iter().map(|code| code.get())
+    }
+
+    /// The version of the format whose rules match this field's text.
+    pub fn version(&self) -> Version {
+        Version::of(self.file)
     }
 
     /// The typical value and the range that is not noted, unless the model saw no training rows.
@@ -90,44 +123,91 @@ impl<'a> Field<'a> {
     /// How many categories the field holds, or `None` for a number. This is also the index that
     /// stands for any other category.
     pub fn category_count(&self) -> Option<usize> {
-        self.record.categories.map(|categories| categories.names.len())
+        self.categories().map(|categories| categories.names.len())
     }
 
     /// The name of a category.
     pub fn category(&self, index: usize) -> Option<&'a str> {
-        self.record.categories?.names.get(self.file, index)
+        self.categories()?.names.get(self.file, index)
     }
 
-    /// The row's value for a category, whatever its letter case and surrounding spaces, or `None`
-    /// if this is a number field. Empty text is a missing value.
+    /// The row's value for a category, or `None` if this is a number field. A stored spelling
+    /// matches first, in any letter case and with any spaces around it. Then come the spellings of a
+    /// missing value, the same numeral, and the same truth value.
+    ///
+    /// Text that matches nothing is "other", unless its accents are not composed (NFC), in which
+    /// case it might have matched. That gives the NaN of [`REFUSED_BITS`], which is never scored.
     ///
     /// Unlike [`parse`](Self::parse), this links no number parser.
     pub fn parse_category(&self, text: &str) -> Option<f32> {
-        let Categories { names, aliases } = self.record.categories?;
-        let text = text.trim_ascii();
-        if text.is_empty() {
-            return Some(f32::NAN);
-        }
+        let other = self.category_count()? as f32;
+        Some(match text.trim_ascii() {
+            "" => f32::NAN,
+            text => match self.find_category(text.bytes()) {
+                Some(index) => index,
+                None if self.version() == Version::One => other,
+                None => self.match_loosely(trimmed(text)).unwrap_or(other),
+            },
+        })
+    }
+
+    /// The value of text that is no stored spelling as it stands, unless it is "other".
+    fn match_loosely(&self, text: &str) -> Option<f32> {
+        let is_missing = if self.has(formats::Field::MISSING_LIKE_NUMBERS) {
+            is_missing_among_numbers(text)
+        } else {
+            is_missing_anywhere(text)
+        };
+        let by_truth = || {
+            let truth = usize::from(self.truth_value(text)?);
+            TRUTH_VALUES.iter().find_map(|pair| self.find_category(pair[truth].bytes()))
+        };
+        (self.find_category(text.bytes()))
+            .or_else(|| self.find_category(folded(text)))
+            .or(is_missing.then_some(f32::NAN))
+            .or_else(|| self.find_category(shortest_numeral(text)?.bytes()))
+            .or_else(by_truth)
+            .or_else(|| may_be_decomposed(text).then_some(f32::from_bits(REFUSED_BITS)))
+    }
+
+    /// The index of the category that has this name or alias, in any ASCII letter case.
+    fn find_category(&self, spelling: impl Iterator<Item = u8> + Clone) -> Option<f32> {
+        let Categories { names, aliases } = self.categories()?;
+        let order = |entry: &str| compare(entry, spelling.clone());
         let alias = |index| aliases.get::<Alias>(self.file, index);
-        let index = search(names.len(), text, &|index| self.category(index)).or_else(|| {
-            let found = search(aliases.len(), text, &|index| Some(alias(index)?.spelling))?;
+        let by_name = search(names.len(), &|index| self.category(index).map(order));
+        let index = by_name.or_else(|| {
+            let found = search(aliases.len(), &|index| Some(order(alias(index)?.spelling)))?;
             Some(alias(found)?.index as usize)
         });
-        Some(index.unwrap_or(names.len()) as f32)
+        index.map(|index| index as f32)
+    }
+
+    /// What text such as `true` or `no` says, if this field holds truth values.
+    pub fn truth_value(&self, text: &str) -> Option<bool> {
+        self.has(formats::Field::TRUTH_VALUES).then(|| truth_value(trimmed(text)))?
     }
 
     /// The row's value for a cell's text.
     ///
     /// # Errors
-    /// If this is a number field and the text is neither a number nor a missing value.
+    /// If this is a number field and the text is not a plain number, a missing value or, in a field
+    /// of 0 and 1, a truth value.
     #[inline]
     pub fn parse(&self, text: &str) -> Result<f32, NotANumber> {
-        self.parse_category(text).map_or_else(|| parse_number(text), Ok)
+        let number = || {
+            parse_number(trimmed(text))
+                .or_else(|error| self.truth_value(text).map(f32::from).ok_or(error))
+        };
+        self.parse_category(text).map_or_else(number, Ok)
     }
 
     /// What is unusual about this value.
     #[inline]
     pub fn notes(&self, value: f32) -> Notes {
+        if let Some(code) = self.special_codes().find(|code| code.value == value) {
+            return Notes { unexpected_gap: code.is_expected == 0, ..Notes::default() };
+        }
         Notes {
             unexpected_gap: value.is_nan() && !self.expects_gaps(),
             unknown_category: self
@@ -152,14 +232,9 @@ pub(crate) fn known_or_other(value: f32, count: u16) -> f32 {
 }
 
 /// Orders two texts by their ASCII-lower-cased bytes.
-fn compare(left: &str, right: &str) -> Ordering {
-    for (left, right) in left.bytes().zip(right.bytes()) {
-        let order = left.to_ascii_lowercase().cmp(&right.to_ascii_lowercase());
-        if order.is_ne() {
-            return order;
-        }
-    }
-    left.len().cmp(&right.len())
+fn compare(left: &str, right: impl Iterator<Item = u8>) -> Ordering {
+    let lower = |byte: u8| byte.to_ascii_lowercase();
+    left.bytes().map(lower).cmp(right.map(lower))
 }
 
 /// Checks that every field decodes, and that the directory lists exactly those with categories.
@@ -176,7 +251,11 @@ pub(crate) fn check_fields(file: &MeteredFile, directory: &Directory) -> Option<
         if last_offset != Some(offset.get()) {
             let record: formats::Field = directory.fields.get(file.unmetered(), index)?;
             file.count_string(record.name)?;
-            categories = record.categories;
+            categories = match record.values {
+                FieldValues::Numbers => None,
+                FieldValues::Categories(lists) => Some(lists),
+                FieldValues::NumbersWithCodes(codes) => file.read(codes).map(|_| None)?,
+            };
             last_offset = Some(offset.get());
         }
         let Some(Categories { names, aliases }) = categories else { continue };
@@ -208,19 +287,20 @@ fn check_ascending<'a>(
 ) -> Option<()> {
     let mut previous = "";
     for index in 0..len {
-        let next = entry(index).filter(|next| compare(previous, next).is_lt())?;
+        let next = entry(index).filter(|next| compare(previous, next.bytes()).is_lt())?;
         file.count_string(next)?;
         previous = next;
     }
     Some(())
 }
 
-fn search<'a>(len: usize, text: &str, entry: &dyn Fn(usize) -> Option<&'a str>) -> Option<usize> {
+/// A binary search. `order` says how an entry compares with what is sought.
+fn search(len: usize, order: &dyn Fn(usize) -> Option<Ordering>) -> Option<usize> {
     let mut low = 0;
     let mut high = len;
     while low < high {
         let middle = low.midpoint(high);
-        match compare(entry(middle)?, text) {
+        match order(middle)? {
             Ordering::Less => low = middle + 1,
             Ordering::Equal => return Some(middle),
             Ordering::Greater => high = middle,

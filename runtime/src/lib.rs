@@ -34,6 +34,7 @@ mod reasons;
 mod self_test;
 #[cfg(feature = "signatures")]
 mod signature;
+pub mod spelling;
 mod stages;
 pub mod text;
 mod workspace;
@@ -43,10 +44,12 @@ pub use drift::{Histogram, drift_score};
 #[doc(hidden)]
 pub use embed::{Aligned, stated_workspace_bytes};
 pub use error::{NotANumber, ScoreError};
-pub use field::{Field, Notes, parse_number};
+pub use field::{Field, Notes, REFUSED_BITS};
 pub use kernels::{Level, activate};
-pub use model::{Model, most_likely};
+pub use model::{Model, are_probabilities, most_likely};
 pub use pipeline::{Block, Pipeline};
 pub use reasons::reasons;
-pub use scorelet_formats::OpenError;
 pub use scorelet_formats::decisions::{Policy, Usual};
+pub use scorelet_formats::{OpenError, SpecialCode, Version};
+pub use spelling::parse_number;
+pub use workspace::MAX_ROW_VALUES;

@@ -1,8 +1,12 @@
 //! An opened model, and scoring with it.
 
+use crate::field::has_refused;
 use crate::meter::MeteredFile;
 use crate::{Field, Level, OpenError, Pipeline, ScoreError, self_test};
-use scorelet_formats::{About, Directory, List, envelope};
+use scorelet_formats::{About, Directory, List, Version, envelope};
+
+/// Rounding leaves the sum of even a thousand probabilities nearer to 1 than this.
+const SUM_TOLERANCE: f32 = 1e-3;
 
 /// A checked view of a model file. It is small, `Copy`, and serves any number of threads.
 ///
@@ -90,6 +94,12 @@ impl<'a> Model<'a> {
         (0..).map_while(move |index| model.class(index))
     }
 
+    /// How much each field moves the score, out of 65,535.
+    pub fn importance(&self) -> impl Iterator<Item = u16> + use<'a> {
+        let stored = self.directory().ok().and_then(|own| own.importance.read(self.body()));
+        stored.unwrap_or_default().iter().map(|importance| importance.get())
+    }
+
     /// What the model predicts, and which learner fitted it.
     pub fn about(&self) -> About<'a> {
         let about =
@@ -119,6 +129,27 @@ impl<'a> Model<'a> {
         if fits { Ok(()) } else { Err(ScoreError::Length) }
     }
 
+    /// Refuses rows and probabilities that cannot have come from scoring.
+    pub(crate) fn check_scored(
+        &self,
+        rows: &[f32],
+        probabilities: &[f32],
+    ) -> Result<(), ScoreError> {
+        if has_refused(rows) {
+            Err(ScoreError::RefusedCell)
+        } else if probabilities.chunks(self.class_count().max(1)).all(are_probabilities) {
+            Ok(())
+        } else {
+            Err(ScoreError::NotProbabilities)
+        }
+    }
+
+    /// The file's format version, which settles how it matches text, decides and gives reasons.
+    #[inline]
+    pub fn version(&self) -> Version {
+        Version::of(self.body())
+    }
+
     /// Names this model in a log. Signing does not change it.
     pub fn fingerprint(&self) -> [u8; 16] {
         Directory::read(self.body()).map_or([0; 16], |directory| directory.fingerprint)
@@ -142,22 +173,25 @@ impl<'a> Model<'a> {
     /// Writes one row's probabilities, one per class.
     ///
     /// # Errors
-    /// If `row` or `probabilities` has the wrong length, or `workspace` is too short.
+    /// If `row` or `probabilities` has the wrong length, `workspace` is too short, or `row` holds a
+    /// refused cell. The probabilities are then NaN, so an earlier row's cannot be taken for these.
     pub fn score(
         &self,
         row: &[f32],
         workspace: &mut [u8],
         probabilities: &mut [f32],
     ) -> Result<(), ScoreError> {
-        self.check_lengths(row, probabilities)?;
-        self.score_rows(row, row.len(), 1, workspace, probabilities)
+        self.check_lengths(row, probabilities)
+            .and_then(|()| self.score_rows(row, row.len(), 1, workspace, probabilities))
+            .inspect_err(|_| probabilities.fill(f32::NAN))
     }
 
     /// Scores rows that start `stride` values apart, and writes their probabilities row by row.
     /// The last row may stop at its last field.
     ///
     /// # Errors
-    /// If `rows` and `probabilities` do not hold the same number of rows, or `workspace` is too short.
+    /// If `rows` and `probabilities` do not hold the same number of rows, `workspace` is too short,
+    /// or a row holds a refused cell. All the probabilities are then NaN.
     pub fn score_batch(
         &self,
         rows: &[f32],
@@ -166,10 +200,10 @@ impl<'a> Model<'a> {
         probabilities: &mut [f32],
     ) -> Result<(), ScoreError> {
         let count = rows.len().div_ceil(stride.max(1));
-        if count.checked_mul(self.class_count()) != Some(probabilities.len()) {
-            return Err(ScoreError::Length);
-        }
-        self.score_rows(rows, stride, count, workspace, probabilities)
+        let fits = count.checked_mul(self.class_count()) == Some(probabilities.len());
+        (if fits { Ok(()) } else { Err(ScoreError::Length) })
+            .and_then(|()| self.score_rows(rows, stride, count, workspace, probabilities))
+            .inspect_err(|_| probabilities.fill(f32::NAN))
     }
 
     fn score_rows(
@@ -209,6 +243,12 @@ impl<'a> Model<'a> {
             Ok(())
         }
     }
+}
+
+/// Whether each of these lies from 0 to 1, and they add up to 1.
+pub fn are_probabilities(values: &[f32]) -> bool {
+    values.iter().all(|value| (0.0..=1.0).contains(value))
+        && (values.iter().sum::<f32>() - 1.0).abs() <= SUM_TOLERANCE
 }
 
 /// The predicted class: the one with the highest probability, or the first of several.

@@ -1,6 +1,6 @@
 //! Checks a file's fields and stages, and runs rows through them.
 
-use crate::field::{Field, check_fields, known_or_other};
+use crate::field::{Field, check_fields, has_refused, known_or_other};
 use crate::kernels::transpose::transpose;
 use crate::kernels::{CheckedStages, Isa, Kernel, Level};
 use crate::meter::MeteredFile;
@@ -122,7 +122,7 @@ impl<'a> Pipeline<'a> {
     /// Runs `count` rows, which start `stride` values apart, and shows `visit` the results in order.
     ///
     /// # Errors
-    /// If `rows` or `workspace` is too short.
+    /// If `rows` or `workspace` is too short, or a row holds a refused cell.
     pub fn run(
         &self,
         rows: &[f32],
@@ -150,8 +150,9 @@ impl<'a> Pipeline<'a> {
         if workspace.len() < self.shape.buffer_bytes(1) {
             return Err(ScoreError::Workspace);
         }
+        // With the stages checked and the workspace long enough, nothing else stops a batch.
         let batch = Batch { pipeline: self, rows, count, workspace, visit };
-        self.level.run(batch).ok_or(ScoreError::Workspace)
+        self.level.run(batch).ok_or(ScoreError::RefusedCell)
     }
 }
 
@@ -236,6 +237,9 @@ impl<R: Rows> Batch<'_, R> {
         let mut frame = Frame::<ROWS>::new(self.workspace, pipeline.shape)?;
         let fields = frame.append_floats(pipeline.inputs)?.output;
         self.rows.fill(isa, rows.clone(), fields)?;
+        if has_refused(fields.as_flattened()) {
+            return None;
+        }
         for category in pipeline.category_fields {
             let CategoryField { field, count } = category.get();
             for value in fields.get_mut(usize::from(field))? {

@@ -7,10 +7,13 @@
 use crate::decision::log_odds;
 use crate::kernels::Isa;
 use crate::pipeline::Rows;
-use crate::{Model, ScoreError, most_likely};
+use crate::{Decision, Model, ScoreError, Version, most_likely};
 use core::ops::Range;
 use scorelet_formats::Unaligned;
 use scorelet_formats::decisions::Usual;
+
+/// A field that costs fewer points than this is no reason.
+const LEAST_POINTS: f32 = 1.0;
 
 /// Row 0 is the typical applicant, and each later row is one step.
 #[derive(Clone, Copy)]
@@ -86,16 +89,21 @@ impl Model<'_> {
     /// How many orders of the fields [`explain`](Self::explain) averages over, or 0 if the model
     /// holds no profile. It scores at most one row more than this times the number of fields.
     pub fn reason_orders(&self) -> usize {
-        self.directory().map_or(0, |directory| directory.profile.orders as usize)
+        self.directory().map_or(0, |directory| directory.profile.orders.into())
     }
 
     /// Writes what each field of a scored row cost, and returns the typical applicant's score.
     ///
     /// With a bad class, both are in points: the typical applicant's less all costs are this row's.
-    /// Otherwise they are log-odds of the predicted class, and the costs add to the typical's.
+    /// A cost of under a point is then no reason, so it is given as 0 and comes off the typical
+    /// applicant's score instead. A declined applicant always keeps one cost above 0.
+    ///
+    /// Otherwise they are log-odds of the positive class, or with more than two classes of the
+    /// predicted one, and the costs add to the typical's.
     ///
     /// # Errors
-    /// If the model holds no profile, a length is wrong, or `workspace` is too short.
+    /// If the model holds no profile, a length is wrong, `workspace` is too short, or scoring cannot
+    /// have given these.
     pub fn explain(
         &self,
         row: &[f32],
@@ -110,7 +118,11 @@ impl Model<'_> {
             return Err(ScoreError::NoProfile);
         }
         self.check_lengths(row, probabilities).and(self.check_lengths(costs, probabilities))?;
-        let class = policy.map_or_else(|| most_likely(probabilities), |policy| policy.bad as usize);
+        self.check_scored(row, probabilities)?;
+        let is_version_one = self.version() == Version::One;
+        let positive = || self.about().positive.filter(|_| !is_version_one);
+        let class = (policy.map(|policy| policy.bad).or_else(positive))
+            .map_or_else(|| most_likely(probabilities), |class| class as usize);
         let walk = Walk::new(row, self.pipeline.usual);
         let mut steps = (0..orders)
             .flat_map(|leg| walk.order(leg).map(move |(field, _)| (field, leg % 2 == 1)));
@@ -135,7 +147,38 @@ impl Model<'_> {
         })?;
         let factor = policy.map_or(1.0, |policy| policy.factor);
         costs.iter_mut().for_each(|cost| *cost *= factor / orders as f32);
-        Ok(policy.map_or(typical, |policy| policy.offset - factor * typical))
+        let Some(policy) = policy else { return Ok(typical) };
+        let typical = policy.offset - factor * typical;
+        if is_version_one {
+            return Ok(typical);
+        }
+        let is_declined = Decision::of(&policy, probabilities, false) == Some(Decision::Decline);
+        Ok(typical - self.drop_slight_costs(costs, is_declined))
+    }
+
+    /// Leaves above 0 only the costs that are reasons, and returns how much that took off their sum.
+    fn drop_slight_costs(&self, costs: &mut [f32], is_declined: bool) -> f32 {
+        // Where even the typical applicant is declined, no field need have cost anything. The first
+        // reason is then the field that the model leans on most.
+        let first = is_declined.then(|| reasons(costs).next().or_else(|| self.most_important()));
+        let mut dropped = 0.0;
+        for (field, cost) in costs.iter_mut().enumerate() {
+            let kept = match *cost {
+                _ if first == Some(Some(field)) => cost.max(f32::MIN_POSITIVE),
+                0.0..LEAST_POINTS => 0.0,
+                other => other,
+            };
+            dropped += *cost - kept;
+            *cost = kept;
+        }
+        dropped
+    }
+
+    fn most_important(&self) -> Option<usize> {
+        self.importance()
+            .enumerate()
+            .max_by_key(|&(_, importance)| importance)
+            .map(|(field, _)| field)
     }
 }
 

@@ -9,7 +9,7 @@ use scorelet_formats::trees::OVERREAD;
 pub(crate) const BLOCK: usize = 64;
 const ALIGNMENT: usize = 64;
 /// The most floats, and the most bytes, that a row may use. It keeps sizes within 32 bits.
-const MAX_VALUES: usize = 1 << 22;
+pub const MAX_ROW_VALUES: usize = 1 << 22;
 
 /// How many values of each kind a row has.
 #[derive(Clone, Copy, Default)]
@@ -28,7 +28,7 @@ impl Shape {
             floats: self.floats.checked_add(more.floats)?,
             bytes: self.bytes.checked_add(more.bytes)?,
         };
-        (sum.floats <= MAX_VALUES && sum.bytes <= MAX_VALUES).then_some(sum)
+        (sum.floats <= MAX_ROW_VALUES && sum.bytes <= MAX_ROW_VALUES).then_some(sum)
     }
 
     /// The buffer that holds `rows` such rows wherever it starts.

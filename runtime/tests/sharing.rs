@@ -10,8 +10,8 @@ use scorelet_formats::soft_trees::{Gates, SoftTrees};
 use scorelet_formats::text::TermBag;
 use scorelet_formats::trees::{Bins, Column, Group, Grove, Node, Trees};
 use scorelet_formats::{
-    About, Alias, Array, Blend, Categories, CategoryField, Directory, Field, List, Range, Stage,
-    envelope,
+    About, Alias, Array, Blend, Categories, CategoryField, Directory, Field, FieldValues, List,
+    Range, Stage, envelope,
 };
 use scorelet_runtime::{Model, OpenError, Pipeline};
 use serde::Serialize;
@@ -105,7 +105,8 @@ impl Draft {
 }
 
 fn field(categories: Option<Categories>) -> Field<'static> {
-    Field { name: "x", expects_gaps: false, categories }
+    let values = categories.map_or(FieldValues::Numbers, FieldValues::Categories);
+    Field { name: "x", flags: 0, values }
 }
 
 /// Ascending names.

@@ -120,6 +120,21 @@ fn every_call_checks_its_arguments_whatever_the_size_of_enums() {
 }
 
 #[test]
+fn no_failure_approves_and_text_matches_as_in_predict() {
+    let sandbox = packaged();
+    let csv = table("income,branch,home,bad", 600, |row, dice| {
+        let income = dice.below(1_000);
+        let home = ["with parents", "Café"][dice.below(2)];
+        format!("{income},0{},{home},{}", 1 + row % 3, u8::from(dice.below(1_000) > income))
+    });
+    sandbox.write("t.csv", csv);
+    sandbox.ok("scorelet train t.csv --target bad --bad 1 --cutoffs 0.5 --model logistic -o m.slm");
+    let source = "\"$REPO/tests/end_to_end/approvals.c\"";
+    let compile = format!("cc -std=c99 {STRICT} -Isl/include {source} sl/lib/libscorelet.a -lm");
+    assert_eq!(sandbox.ok(&format!("{compile}; {} ./a.out <m.slm", checker())), "done\n");
+}
+
+#[test]
 fn the_library_exports_only_its_own_names() {
     let sandbox = packaged();
     for listing in

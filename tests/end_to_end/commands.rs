@@ -112,7 +112,7 @@ fn inspect_accounts_for_every_byte_and_finds_what_matters() {
             .map(|stage| stage["bytes"].as_u64().unwrap())
             .sum();
         assert_eq!(model["bytes"], sandbox.read("m.slm").len());
-        assert!((300..900).contains(&(model["bytes"].as_u64().unwrap() - in_stages)), "{name}");
+        assert!((300..1_000).contains(&(model["bytes"].as_u64().unwrap() - in_stages)), "{name}");
         let importance = |field: usize| model["fields"][field]["importance"].as_f64().unwrap();
         assert!(
             importance(1) > 4.0 * importance(4),

@@ -56,7 +56,8 @@ fn intervals_count_customers_and_not_rows() {
             &sandbox.json(&format!("scorelet eval m.slm t.csv {options}"))["auc_interval"];
         interval[1].as_f64().unwrap() - interval[0].as_f64().unwrap()
     };
-    assert!(width("--group customer_id") > 1.5 * width(""));
+    assert!(width("--group customer_id") > 1.5 * width("--group none"));
+    assert_eq!(width(""), width("--group customer_id"));
 }
 
 /// Twelve rows for each of 120 people. One has an extreme income, a group and an age of their own.

@@ -65,7 +65,7 @@ fn a_newer_version_is_told_from_damage() {
     let mut checksum = flate2::Crc::new();
     checksum.update(&file[8..]);
     file[4..8].copy_from_slice(&checksum.sum().to_le_bytes());
-    assert_eq!(refusal(&file), Some(OpenError::Version(envelope::VERSION + 1)));
+    assert_eq!(refusal(&file), Some(OpenError::Version(3)));
 }
 
 #[test]

@@ -36,7 +36,8 @@ fn costs_add_up_for_every_model_with_the_same_bits_in_any_workspace() {
             };
             let (start, costs) =
                 explain(Level::available().next().unwrap(), model.workspace_bytes());
-            let class = most_likely(&probabilities);
+            let positive = model.about().positive.map(|class| class as usize);
+            let class = positive.unwrap_or_else(|| most_likely(&probabilities));
             assert_near(
                 start.into(),
                 log_odds(&scalar_scores(&specimen.file, &typical), class),

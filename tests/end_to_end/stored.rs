@@ -1,4 +1,4 @@
-//! The stored models of format version 1 open, and give the bits that they gave when they were made.
+//! The stored models open, and give the bits that they gave when they were made.
 
 use crate::sandbox::letters::{awkward_text, classify, letters};
 use crate::sandbox::tables::loans;
@@ -28,6 +28,7 @@ fn kinds() -> Vec<(String, String)> {
             "train loans.csv --target home --model forest --set trees=3 --set min-leaf=10",
         ),
         ("homes-mlp", "train loans.csv --target home --model mlp --set hidden=6,4"),
+        ("codes", "train loans.csv --target status --model lda --bad bad --special years=3,-9"),
         ("lightgbm", "import \"$REPO/fixtures/foreign/lightgbm.txt\""),
         ("xgboost", "import \"$REPO/fixtures/foreign/xgboost.json\""),
         (

@@ -24,6 +24,8 @@ fn answer(mut stream: TcpStream, asked: &mpsc::Sender<String>) -> std::io::Resul
                 "<img src=/image><a href=/link>My card</a> was stolen with the wallet and pin"
             )
         }),
+        "/russian" => head("200 OK\r\nContent-Type: text/plain; charset=KOI8-R")
+            .and_then(|()| stream.write_all(&encoding_rs::KOI8_R.encode("долг").0)),
         "/endless" => head("200 OK")
             .and_then(|()| std::io::copy(&mut std::io::repeat(b'a'), &mut stream).map(drop)),
         "/silent" => head("200 OK").and_then(|()| stream.read(&mut [0]).map(drop)),
@@ -31,8 +33,8 @@ fn answer(mut stream: TcpStream, asked: &mpsc::Sender<String>) -> std::io::Resul
     }
 }
 
-#[test]
-fn only_given_urls_are_fetched_and_each_within_the_limits() {
+/// Starts a server, and returns its address and the paths that it is asked for.
+fn serve() -> (String, mpsc::Receiver<String>) {
     let listener = TcpListener::bind("127.0.0.1:0").unwrap();
     let (sender, asked) = mpsc::channel();
     let site = format!("http://{}", listener.local_addr().unwrap());
@@ -41,6 +43,44 @@ fn only_given_urls_are_fetched_and_each_within_the_limits() {
             std::thread::spawn(move || answer(stream?, &sender));
         }
     });
+    (site, asked)
+}
+
+#[test]
+fn the_character_set_that_a_server_declares_is_used() {
+    let (site, _asked) = serve();
+    let sandbox = Sandbox::with("m.slm", text_model("svm", 3));
+    let search = format!("export NO_PROXY=127.0.0.1; scorelet search m.slm {site}/russian долг");
+    assert!(sandbox.ok(&search).contains("/russian"));
+}
+
+#[test]
+fn a_socks_proxy_is_used_and_an_unknown_kind_is_an_error() {
+    let (site, asked) = serve();
+    let proxy = TcpListener::bind("127.0.0.1:0").unwrap();
+    let address = proxy.local_addr().unwrap();
+    let (sender, greeting) = mpsc::channel();
+    std::thread::spawn(move || {
+        let mut version = [0];
+        let mut stream = proxy.accept().unwrap().0;
+        stream.read_exact(&mut version).unwrap();
+        sender.send(version[0]).unwrap();
+    });
+    let sandbox = Sandbox::with("m.slm", text_model("svm", 3));
+    let predict = |scheme: &str| {
+        format!(
+            "unset NO_PROXY no_proxy; export ALL_PROXY={scheme}://{address}; scorelet predict m.slm {site}/page"
+        )
+    };
+    sandbox.fails(&predict("socks5"), &["cannot read"]);
+    assert_eq!(greeting.try_recv(), Ok(5));
+    sandbox.fails(&predict("carrier-pigeon"), &["ALL_PROXY"]);
+    assert!(asked.try_recv().is_err());
+}
+
+#[test]
+fn only_given_urls_are_fetched_and_each_within_the_limits() {
+    let (site, asked) = serve();
     let sandbox = Sandbox::with("m.slm", text_model("svm", 3));
     sandbox.write("urls.csv", format!("body\n{site}/cell\n"));
     sandbox.ok("scorelet predict m.slm urls.csv");

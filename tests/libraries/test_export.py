@@ -2,9 +2,11 @@
 
 import json
 
+import numpy as np
 import onnx
 import pytest
-from conftest import assert_exports, report, run, write
+from conftest import report, run, write
+from graphs import assert_exports
 from loans import awkward, loans, with_unseen
 
 MODELS = [
@@ -46,3 +48,16 @@ def test_agrees(model: str, classes: int) -> None:
     assert [output.name for output in exported.graph.output] == ["probabilities"]
     labelled = {entry.key: entry.value for entry in exported.metadata_props}
     assert json.loads(labelled["classes"]) == [str(label) for label in range(classes)]
+
+
+@pytest.mark.parametrize("model", ["boost", "mlp"])
+def test_special_codes_and_other_spellings_export(model: str) -> None:
+    frame, labels = loans()
+    frame.loc[::5, "age"], frame.loc[1::9, "age"], frame.loc[::7, "ratio"] = -8, -7, np.inf
+    table = write(frame.assign(bad=labels), "train.csv")
+    run(
+        "train", table, "--target", "bad", "--model", model, "--special=-7,-8,-9", "-o", "model.slm"
+    )
+    rows = frame[:300].astype({"home": object})
+    rows.loc[2::11, "age"], rows.loc[::4, "home"] = -9, "N/A"
+    assert_exports(rows)

@@ -6,7 +6,8 @@ import lightgbm
 import numpy as np
 import pandas as pd
 import pytest
-from conftest import assert_exports, assert_scores, refusal, report, write
+from conftest import assert_scores, refusal, report, write
+from graphs import assert_exports
 from loans import NUMBERS, awkward, loans, with_unseen
 
 IMPORT = ["import", "model.txt", "-o", "model.slm"]

@@ -8,7 +8,8 @@ import onnx
 import pandas as pd
 import pytest
 import skl2onnx
-from conftest import assert_exports, assert_scores, refusal, report, run_onnx, write
+from conftest import assert_scores, refusal, report, write
+from graphs import assert_exports, run_onnx
 from loans import NUMBERS, awkward, loans, on_thresholds, with_unseen
 from sklearn import ensemble, linear_model, preprocessing, svm
 from sklearn.compose import make_column_transformer

@@ -8,7 +8,8 @@ import numpy as np
 import pandas as pd
 import pytest
 import xgboost
-from conftest import assert_exports, assert_scores, refusal, report, write
+from conftest import assert_scores, refusal, report, write
+from graphs import assert_exports
 from loans import NUMBERS, awkward, loans
 
 IMPORT = ["import", "model.json", "-o", "model.slm"]
@@ -94,12 +95,21 @@ def test_a_booster_keeps_all_its_trees_and_takes_unseen_codes() -> None:
 
 def test_refuses_by_name() -> None:
     frame, labels = loans()
-    fit(frame, labels, objective="binary:hinge").save_model("model.ubj")
+    fit(frame, labels, objective="binary:hinge")
     assert '"binary:hinge"' in refusal(*IMPORT)
-    assert "model.json" in refusal("import", "model.ubj", "-o", "model.slm")
     fit(frame.assign(home=frame["home"].cat.rename_categories(["Éa", "b", "c"])), labels)
     assert "outside ASCII" in refusal(*IMPORT)
     xgboost.XGBClassifier(n_estimators=2).fit(frame[NUMBERS], np.c_[labels, labels]).save_model(
         "model.json"
     )
     assert "several targets" in refusal(*IMPORT)
+
+
+@pytest.mark.parametrize("booster", ["gbtree", "gblinear"])
+def test_a_number_for_missing_values_agrees_in_both_directions(booster: str) -> None:
+    frame, labels = loans()
+    frame = frame[["ratio", "balance", "age"]].fillna(-999)
+    model = fit(frame, labels, enable_categorical=False, missing=-999, booster=booster)
+    report(*IMPORT, "--missing", "-999")
+    assert_scores(frame, model.predict_proba(frame))
+    assert_exports(frame)

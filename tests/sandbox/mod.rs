@@ -66,6 +66,12 @@ impl Sandbox {
         serde_json::from_str(&self.ok(&format!("{command} --json"))).unwrap()
     }
 
+    /// The warnings of a command that must succeed.
+    #[track_caller]
+    pub fn warnings(&self, command: &str) -> String {
+        self.ok(&format!("{{ {command}; }} 2>&1 >/dev/null"))
+    }
+
     /// Checks that a command exits with 1 and an error that has each of `words`.
     #[track_caller]
     pub fn fails(&self, command: &str, words: &[&str]) -> String {

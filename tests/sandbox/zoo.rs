@@ -2,7 +2,9 @@
 
 use super::tables::{loans, sectors, taiwan};
 use scorelet_runtime::{Level, Model};
-use scorelet_trainer::{Learner, Options, Source, Table, TableOptions, Trained, read_rows, train};
+use scorelet_trainer::{
+    Learner, Options, Source, Special, Table, TableOptions, Trained, read_rows, train,
+};
 use std::sync::LazyLock;
 
 /// `model` is a learner's name, then any `KEY=VALUE` settings, of which `size=` is the size limit.
@@ -14,6 +16,10 @@ pub fn fit(csv: &str, target: &str, model: &str) -> Trained {
         match key {
             "size" => options.max_size = Some(value.parse().unwrap()),
             "calibration" => options.calibration = value != "none",
+            "special" => {
+                let codes = value.split(',').map(|code| code.parse().unwrap()).collect();
+                options.special = vec![Special { column: None, codes }];
+            }
             "holdout" => options.holdout = value.parse().unwrap(),
             _ => options.learner = options.learner.with(key, value).unwrap(),
         }
@@ -86,7 +92,7 @@ pub static ZOO: LazyLock<Vec<Specimen>> = LazyLock::new(|| {
     let three = loans(1_500);
     let many = sectors(1_500, 19, 1);
     let wide = sectors(600, 3, 400);
-    let tables: [(&str, &str, &[&str]); 8] = [
+    let tables: [(&str, &str, &[&str]); 9] = [
         (&two, "default", &cards),
         (
             &three,
@@ -130,6 +136,7 @@ pub static ZOO: LazyLock<Vec<Specimen>> = LazyLock::new(|| {
             ],
         ),
         (&many, "sector", &["ndt depth=4 epochs=3", "tbcnn epochs=8 size=7500"]),
+        (&two, "default", &["boost trees=40 special=-2,-1", "logistic special=-1,70000"]),
     ];
     tables
         .into_iter()

@@ -58,6 +58,15 @@ pub enum Remedy {
         /// The column's name.
         column: String,
     },
+    /// Name some of a column's numbers as special codes.
+    DeclareCodes {
+        /// The column's name.
+        column: String,
+        /// The numbers, with commas between them.
+        codes: String,
+    },
+    /// Say which number stood for a missing value when an imported model was trained.
+    NameImportedMissing,
     /// Ask for no column to be copied to the predictions.
     KeepNoColumn,
     /// Import the model again, with a table of typical rows.
@@ -214,9 +223,10 @@ impl From<scorelet_runtime::OpenError> for Error {
 
 impl From<scorelet_exchange::Error> for Error {
     fn from(error: scorelet_exchange::Error) -> Self {
-        use scorelet_exchange::ErrorKind::{NotExportable, Tolerance};
+        use scorelet_exchange::ErrorKind::{Ambiguous, NotExportable, Tolerance};
         let remedy = match error.kind {
             Tolerance => Some(Box::new(Remedy::RaiseTolerance)),
+            Ambiguous => Some(Box::new(Remedy::ImportWithTable)),
             NotExportable => Some(Box::new(Remedy::ExportHeader)),
             _ => None,
         };

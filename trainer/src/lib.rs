@@ -43,6 +43,7 @@ mod workflow;
 
 pub mod report;
 
+pub use checks::calibration::CalibrationTest;
 pub use checks::decisions::{Decided, Decisions};
 pub use checks::drift::{Bin, Drift, Movement};
 pub use checks::fairness::{Group, Groups};
@@ -77,7 +78,7 @@ pub use workflow::search::{Found, Hit, search};
 pub use workflow::sign::{PrivateKey, PublicKey};
 pub use workflow::timing::Timing;
 pub use workflow::train::{
-    Grouping, Options, Preparation, Screened, Trained, train, train_documents,
+    Grouping, Options, Preparation, Screened, Special, Trained, train, train_documents,
 };
 
 /// Other tools' models: [`import`](foreign::import) reads LightGBM, XGBoost and ONNX, and

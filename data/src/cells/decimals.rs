@@ -1,4 +1,4 @@
-//! Settles each column's decimal mark from a table's first rows, and reads its numbers by that.
+//! Settles a column's decimal mark from a table's first rows, and reads its numbers by that.
 
 use super::numbers::DecimalMark::{self, Comma, Point};
 use super::numbers::read;
@@ -24,6 +24,8 @@ pub enum Misfit {
     Ambiguous,
     /// It has the decimal mark that its column does not.
     OtherMark,
+    /// It has a currency or a percent sign that contradicts its column's.
+    OtherUnit,
 }
 
 /// What kind of file the cells came from.
@@ -88,23 +90,27 @@ impl Votes {
     }
 }
 
-/// The mark that all columns of delimited text that show one agree on.
-fn agreed_mark(columns: &[Votes], kind: FileKind) -> Option<DecimalMark> {
-    let mut shown = columns.iter().filter_map(Votes::mark);
+/// The mark that these columns agree on, of those that hold only numbers and show one.
+pub(crate) fn agreed_mark<'a>(columns: impl Iterator<Item = &'a Votes>) -> Option<DecimalMark> {
+    let mut shown = columns.filter(|votes| votes.words == 0).filter_map(Votes::mark);
     let first = shown.next()?;
-    (kind != FileKind::Typed && shown.all(|mark| mark == first)).then_some(first)
+    shown.all(|mark| mark == first).then_some(first)
 }
 
-/// Each column's mark: the one given, or its own, or the one that the file's columns agree on.
-pub(crate) fn settle(columns: &[Votes], kind: FileKind, given: Option<DecimalMark>) -> Vec<Mark> {
-    let agreed = agreed_mark(columns, kind);
-    let mark = |votes: &Votes| match given.or(votes.mark()).or(agreed) {
-        _ if kind == FileKind::Typed && !votes.has_commas => Mark::LikelyPoint,
-        Some(mark) => Mark::Known(mark),
-        None if kind == FileKind::OtherText => Mark::Unknown,
-        None => Mark::LikelyPoint,
-    };
-    columns.iter().map(mark).collect()
+/// A column's mark: the one given, or its own, or else the one that its file's numbers agree on.
+pub(crate) fn settle(
+    votes: &Votes,
+    kind: FileKind,
+    given: Option<DecimalMark>,
+    agreed: Option<DecimalMark>,
+) -> Mark {
+    match (kind, given.or(votes.mark()), agreed) {
+        (FileKind::Typed, ..) if !votes.has_commas => Mark::LikelyPoint,
+        (_, Some(mark), _) => Mark::Known(mark),
+        (FileKind::Typed, ..) | (FileKind::CommaSeparated, _, None) => Mark::LikelyPoint,
+        (_, _, Some(mark)) => Mark::Known(mark),
+        (FileKind::OtherText, _, None) => Mark::Unknown,
+    }
 }
 
 impl Mark {

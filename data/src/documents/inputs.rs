@@ -1,12 +1,13 @@
 //! The documents that a command was given: a table's rows, or files, folders and URLs.
 
+use super::Text;
 use super::fetch;
 use super::files::{File, walk};
-use super::markup::Text;
 use crate::error::{Error, Remedy, Result, Warning};
 use crate::frame::{Column, Fault, Frame, Places, Values};
 use crate::pipeline::map_in_order;
 use crate::table::{ReadOptions, Reader, Selection, Source};
+use crate::wording::quoted;
 use std::ops::ControlFlow;
 use std::path::{Path, PathBuf};
 
@@ -85,7 +86,8 @@ impl DocumentBatch {
 
 impl Inputs {
     /// One table, known by its extension or by `column` being given, or else any files, folders and
-    /// URLs. `-` is standard input: a table if its header has `usual`, and else one document.
+    /// URLs. `-` is standard input: a table if its header has `usual` or it is plainly one, and else
+    /// one document.
     ///
     /// # Errors
     /// If a table is given beside anything else, or standard input cannot be read.
@@ -134,10 +136,11 @@ impl Inputs {
             unreadable(&cause).help(help).with_remedy(Remedy::SetTextColumn)
         })?;
         let table = Source::memory(STANDARD_INPUT, bytes.clone()).with(reading);
-        if Reader::open(&table).and_then(|reader| reader.column(usual)).is_ok() {
+        let is_table = |reader: Reader| reader.column(usual).is_ok() || reader.is_plainly_a_table();
+        if Reader::open(&table).is_ok_and(is_table) {
             return Ok(Self::table(table, None));
         }
-        let text = Text::decode(&bytes).map_err(unreadable)?;
+        let text = Text::decode(&bytes, None).map_err(unreadable)?;
         Ok(Self { name: STANDARD_INPUT.into(), origin: Origin::Piped(text) })
     }
 
@@ -198,10 +201,23 @@ impl Inputs {
                 columns.push(text);
                 let selection = Selection { batch_bytes: BATCH_BYTES, ..Selection::of(columns) };
                 reader.for_each(&selection, |frame| work(DocumentBatch::of_table(frame)), take)?;
-                Ok(reader.warnings())
+                let mut warnings = reader.warnings();
+                let has_header = source.options().header_line != Some(0);
+                if has_header && column.is_none() && reader.column(usual).is_err() {
+                    warnings.push(only_column_warning(&reader));
+                }
+                Ok(warnings)
             }
         }
     }
+}
+
+/// A list of documents with no header would otherwise lose its first one unnoticed.
+fn only_column_warning(reader: &Reader) -> Warning {
+    let header = quoted(&reader.header()[0]);
+    let message =
+        format!("took {header} in {} for a header, and not for a document", reader.name());
+    Warning { message, remedy: Some(Remedy::SetNoHeader) }
 }
 
 fn text_column(reader: &Reader, given: Option<&str>, usual: &str) -> Result<usize> {

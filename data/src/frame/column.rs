@@ -2,7 +2,8 @@
 
 use super::{Fault, Strings, Untyped};
 use crate::cells::dates::date_text;
-use crate::cells::decimals::{Mark, Misfit, number};
+use crate::cells::decimals::{Mark, Misfit};
+use crate::cells::notation::Notation;
 use crate::cells::numbers::DecimalMark;
 use crate::cells::text::trimmed;
 use crate::error::{Error, Remedy};
@@ -19,7 +20,7 @@ pub struct Column {
     /// Its cells.
     pub values: Values,
     /// How any numbers in its text are written.
-    pub(crate) mark: Mark,
+    pub(crate) notation: Arc<Notation>,
 }
 
 /// A column's cells, in the type that their source gave them. A missing value is `None`, NaN or
@@ -114,7 +115,7 @@ fn shown(value: Option<impl ToString>) -> Cow<'static, str> {
 impl Column {
     /// A column of these values.
     pub fn new(name: impl Into<Arc<str>>, values: Values) -> Self {
-        Self { name: name.into(), values, mark: Mark::LikelyPoint }
+        Self { name: name.into(), values, notation: Arc::default() }
     }
 
     /// How many rows it has.
@@ -184,7 +185,7 @@ impl Column {
             }
         }
         match &self.values {
-            Values::Untyped(cells) => cells.numbers(self.mark, each),
+            Values::Untyped(cells) => cells.numbers(&self.notation, each),
             Values::Int32(values) => all(values, each, |value| value.map_or(f64::NAN, f64::from)),
             Values::Int64(values) => {
                 all(values, each, |value| value.map_or(f64::NAN, |value| value as f64));
@@ -202,17 +203,48 @@ impl Column {
                 Ok(digits[row].map_or(f64::NAN, |digits| decimal_value(digits, *scale)))
             }
             Values::Mixed(cells) => match &cells[row] {
-                Cell::Number(value) => Ok(*value),
-                other => number(trimmed(&other.text()), self.mark),
+                Cell::Number(value) if self.notation.units.allow_bare_numbers() => Ok(*value),
+                other => self.notation.number(trimmed(&other.text())),
             },
-            _ => number(&self.text(row), self.mark),
+            _ => self.notation.number(&self.text(row)),
         }
+    }
+
+    /// The cells that are written as digits with a leading zero or an exponent, as `007` and `1E2`
+    /// are. Such a cell may be a number or a code.
+    pub fn code_like_cells(&self) -> impl Iterator<Item = &str> {
+        let text = |row: usize| match &self.values {
+            Values::Untyped(cells) => Some(cells.get(row)),
+            Values::Mixed(cells) => match &cells[row] {
+                Cell::Text(text) => Some(&**text),
+                _ => None,
+            },
+            _ => None,
+        };
+        (0..self.len()).filter_map(move |row| {
+            let cell = trimmed(text(row)?);
+            let digits = cell.bytes().take_while(u8::is_ascii_digit).count();
+            let is_code_like = match &cell.as_bytes()[digits..] {
+                [] => digits > 1 && cell.starts_with('0'),
+                [b'e' | b'E', exponent @ ..] => {
+                    digits > 0 && !exponent.is_empty() && exponent.iter().all(u8::is_ascii_digit)
+                }
+                _ => false,
+            };
+            is_code_like.then_some(cell)
+        })
     }
 
     /// Words why a cell gives no number.
     #[cold]
     pub fn misfit(&self, row: usize, misfit: Misfit) -> Fault {
-        let why = match (misfit, self.mark) {
+        let why = match (misfit, self.notation.mark) {
+            (Misfit::OtherUnit, _) => {
+                let usual = self.notation.units.contradiction(&self.text(row)).unwrap_or_default();
+                let Fault { error, .. } =
+                    self.fault(row, &format!("is not in the same unit as {}", quoted(usual)));
+                return Fault { row, error: error.help("write the whole column in one unit") };
+            }
             (Misfit::NotANumber, _) => "is not a number",
             (Misfit::Ambiguous, _) => "could have decimals or thousands",
             (_, Mark::Known(DecimalMark::Comma)) => "does not fit the table's decimal comma",

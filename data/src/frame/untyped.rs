@@ -1,7 +1,8 @@
 //! A column of delimited text, which is a view of the rows that were cut into cells.
 
 use super::Strings;
-use crate::cells::decimals::{Mark, Misfit, number};
+use crate::cells::decimals::Misfit;
+use crate::cells::notation::Notation;
 use crate::cells::numbers::short;
 use crate::cells::text::trimmed;
 use std::ops::Range;
@@ -40,14 +41,19 @@ impl Untyped {
     }
 
     #[inline(always)]
-    pub(super) fn numbers(&self, mark: Mark, mut each: impl FnMut(usize, Result<f64, Misfit>)) {
-        let plain_mark = mark.of_plain_numbers();
+    pub(super) fn numbers(
+        &self,
+        notation: &Notation,
+        mut each: impl FnMut(usize, Result<f64, Misfit>),
+    ) {
+        let plain_mark = notation.mark.of_plain_numbers();
+        let takes_bare_numbers = notation.units.allow_bare_numbers();
         let cells = &self.grid.cells;
         for (row, range) in self.grid.rows.iter().enumerate() {
             let padded = self.index(range).and_then(|index| cells.padded(index));
             match padded.and_then(|(bytes, length)| short(bytes, length, plain_mark)) {
-                Some(value) => each(row, Ok(value)),
-                None => each(row, number(trimmed(self.get(row)), mark)),
+                Some(value) if takes_bare_numbers => each(row, Ok(value)),
+                _ => each(row, notation.number(trimmed(self.get(row)))),
             }
         }
     }

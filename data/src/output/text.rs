@@ -5,10 +5,11 @@ use crate::frame::{Frame, Values};
 use serde::Serialize;
 use std::sync::Arc;
 
-/// Whether a spreadsheet would run this text.
+/// Whether a spreadsheet would run this text. Signs alone, such as `+` or `+/-`, have nothing to run.
 fn is_formula(cell: &str) -> bool {
     let cell = cell.trim();
-    cell.starts_with(['=', '+', '-', '@']) && cell != "-" && !is_number(cell)
+    let has_operand = cell.contains(|letter| !"=+-@/* ".contains(letter));
+    cell.starts_with(['=', '+', '-', '@']) && has_operand && !is_number(cell)
 }
 
 /// Quotes go around any delimiter that a reader might choose, and not only around the comma.

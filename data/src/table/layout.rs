@@ -85,6 +85,50 @@ pub(super) fn header(rows: &[Record], is_ragged: bool) -> Option<&Record> {
     rows.get((first + 1..top.len()).fold(first, better))
 }
 
+fn rows_below<'a>(header: &Record, rows: &'a [Record]) -> &'a [Record] {
+    &rows[rows.partition_point(|row| row.line <= header.line)..]
+}
+
+/// Whether a header is really a row: each of its cells is a number above numbers, or is a word that
+/// occurs again in its column, or stands above words that never repeat.
+pub(super) fn is_data_row(header: &Record, rows: &[Record]) -> bool {
+    let below = rows_below(header, rows);
+    let mut has_evidence = false;
+    for (column, cell) in header.cells().enumerate().filter(|(_, cell)| !is_missing(cell)) {
+        let words: HashSet<&str> = below.iter().map(|row| row.cell(column)).collect();
+        let is_like_values = holds_values(below, column);
+        if (is_like_values && is_value(cell)) || words.contains(cell) {
+            has_evidence = true;
+        } else if is_like_values || 2 * words.len() <= below.len() {
+            return false;
+        }
+    }
+    // pandas names the columns of an array 0, 1, 2 and so on.
+    let is_numbered = header.cells().enumerate().all(|(column, cell)| cell == column.to_string());
+    has_evidence && !is_numbered
+}
+
+/// Whether a table that came out as one column has the same number of words on every line.
+pub(super) fn is_spaced(header: &Record, rows: &[Record]) -> bool {
+    let words = |row: &Record| row.cell(0).split_whitespace().count();
+    let below = rows_below(header, rows);
+    let are_alike = below.iter().all(|row| words(row) == words(header));
+    header.len() == 1 && words(header) > 1 && below.len() > 1 && are_alike
+}
+
+/// Whether a header holds several short names, with no space after a delimiter as prose has, and the
+/// rows below are all as wide.
+pub(super) fn is_regular(header: &Record, rows: &[Record]) -> bool {
+    let is_name = |column: usize| {
+        let name = header.cells.get(column);
+        let is_last = column + 1 == header.len();
+        !name.starts_with(' ') && name.split(' ').count() <= 4 && !(is_last && name.is_empty())
+    };
+    let below = rows_below(header, rows);
+    let are_as_wide = below.iter().all(|row| row.len() == header.len());
+    header.len() > 1 && (0..header.len()).all(is_name) && !below.is_empty() && are_as_wide
+}
+
 /// The line on which the rows of totals that close a table start, if it has any.
 pub(super) fn closing_totals(filled_rows: impl Iterator<Item = Record>) -> Option<u64> {
     let mut rows = VecDeque::new();

@@ -1,6 +1,7 @@
 //! Tables in each form of file, read as frames.
 
 mod delimited;
+mod forms;
 mod layout;
 mod parquet;
 mod reader;

@@ -6,7 +6,8 @@ use super::record::Record;
 use super::sheet::SheetRows;
 use super::stream::Content;
 use super::{Source, layout};
-use crate::cells::decimals::Mark;
+use crate::cells::decimals::{FileKind, agreed_mark};
+use crate::cells::notation::{FirstCells, Notation};
 use crate::cells::text::{find_name, tidy};
 use crate::error::{Error, Remedy, Result, Warning};
 use crate::frame::{Column, Frame, Places, Values};
@@ -32,6 +33,9 @@ pub struct Reader {
 pub struct Selection {
     /// Places in the header. Each frame has these columns, in this order.
     pub columns: Vec<usize>,
+    /// Those of them that the model reads as numbers. A column whose own cells do not show its
+    /// decimal mark gets the one that these agree on, so no other column can change a value.
+    pub numbers: Vec<usize>,
     /// Whether a full row of empty cells in delimited text is a row of missing values, and is not
     /// skipped. In Parquet it always is.
     pub keeps_empty_rows: bool,
@@ -42,7 +46,7 @@ pub struct Selection {
 impl Selection {
     /// These columns of each row that holds anything.
     pub fn of(columns: Vec<usize>) -> Self {
-        Self { columns, keeps_empty_rows: false, batch_bytes: 1 << 18 }
+        Self { numbers: columns.clone(), columns, keeps_empty_rows: false, batch_bytes: 1 << 18 }
     }
 }
 
@@ -65,8 +69,9 @@ pub(super) struct Heading {
     pub header: Record,
     /// The rows that the header was chosen from.
     pub first_rows: Vec<Record>,
-    /// Each column's decimal mark.
-    pub marks: Vec<Mark>,
+    /// What the first cells of each column show of its numbers.
+    pub first_cells: Vec<FirstCells>,
+    pub kind: FileKind,
 }
 
 impl Heading {
@@ -74,6 +79,29 @@ impl Heading {
     pub fn header_line(source: &Source, first_rows: &[Record], is_ragged: bool) -> u64 {
         let found = || layout::header(first_rows, is_ragged).map(|row| row.line);
         source.options().header_line.or_else(found).unwrap_or(1)
+    }
+
+    /// The header of a table that has none.
+    pub fn numbered(width: usize) -> Record {
+        let names = (1..=width.min(MAX_COLUMNS + 1)).map(|number| format!("column{number}"));
+        Record { cells: names.collect(), line: 0, fault: None }
+    }
+
+    /// Why a table's columns have no usable names, if the cause is the table's form.
+    fn form_error(&self, source: &Source) -> Option<Error> {
+        let name = source.name();
+        if layout::is_spaced(&self.header, &self.first_rows) {
+            let message = format!("the cells of {name} are separated by spaces");
+            return Some(
+                Error::data(message).help("save it with commas, semicolons, tabs or bars"),
+            );
+        }
+        layout::is_data_row(&self.header, &self.first_rows).then(|| {
+            let line = self.header.line;
+            let message =
+                format!("{name} seems to have no header: line {line} is like the rows below");
+            Error::data(message).with_remedy(Remedy::SetNoHeader)
+        })
     }
 
     /// The error for a file that holds nothing from `line` on.
@@ -103,9 +131,10 @@ impl Heading {
         let mut seen = HashSet::new();
         for name in names.iter().filter(|name| !name.is_empty()) {
             if !seen.insert(name) {
-                return Err(error(&format!("two columns are named {}", quoted(name)))
+                let repeated = error(&format!("two columns are named {}", quoted(name)))
                     .help("rename one, unless this is not the header")
-                    .with_remedy(Remedy::SetHeaderLine { likely: None }));
+                    .with_remedy(Remedy::SetHeaderLine { likely: None });
+                return Err(self.form_error(source).unwrap_or(repeated));
             }
         }
         Ok(names)
@@ -126,8 +155,8 @@ pub(super) struct Notices {
 /// A selection, with all that a thread needs to make frames of it.
 pub(super) struct Request {
     table: Arc<str>,
-    /// Each column's place in the header, its name and its decimal mark.
-    columns: Vec<(usize, Arc<str>, Mark)>,
+    /// Each column's place in the header, its name and its notation.
+    columns: Vec<(usize, Arc<str>, Arc<Notation>)>,
     pub keeps_empty_rows: bool,
     pub batch_bytes: usize,
 }
@@ -141,10 +170,10 @@ impl Request {
     /// A frame with these values for its columns, whose rows start on `lines`.
     pub fn frame(&self, values: impl IntoIterator<Item = Values>, lines: Vec<u64>) -> Frame {
         let columns = self.columns.iter().zip(values);
-        let columns = columns.map(|((_, name, mark), values)| Column {
+        let columns = columns.map(|((_, name, notation), values)| Column {
             name: name.clone(),
             values,
-            mark: *mark,
+            notation: notation.clone(),
         });
         let places = Places::Lines { table: self.table.clone(), lines };
         Frame { columns: columns.collect(), faults: Vec::new(), places }
@@ -190,6 +219,11 @@ impl Reader {
         matches!(&self.body, Body::Parquet(rows) if rows.is_index(column))
     }
 
+    /// Whether a column of delimited text or of a sheet has different values in its first rows.
+    pub fn varies(&self, column: usize) -> bool {
+        self.heading.first_cells[column].vary
+    }
+
     /// The column with this name or, failing that, the only one that has it in another letter case.
     ///
     /// # Errors
@@ -215,11 +249,17 @@ impl Reader {
             Some(row) => error
                 .help(format!("line {header_line} was taken for the header"))
                 .with_remedy(Remedy::SetHeaderLine { likely: Some(row.line) }),
-            None => {
+            None => self.heading.form_error(&self.source).unwrap_or_else(|| {
                 let names: Vec<_> = self.names.iter().filter(|name| !name.is_empty()).collect();
                 error.help(suggestion(name, &names))
-            }
+            }),
         }
+    }
+
+    /// Whether its first rows are plainly a table's, and not lines of prose that happen to hold commas.
+    pub(crate) fn is_plainly_a_table(&self) -> bool {
+        !matches!(self.body, Body::Delimited(_))
+            || layout::is_regular(&self.heading.header, &self.heading.first_rows)
     }
 
     /// What has been passed over or assumed so far, which the user should know of.
@@ -232,9 +272,15 @@ impl Reader {
             let remedy = Remedy::SetHeaderLine { likely: None };
             warn(format!("took line {header} of {name} for the header"), Some(remedy));
         }
+        if layout::is_data_row(&self.heading.header, &self.heading.first_rows) {
+            let message = format!(
+                "line {header} of {name} was taken for the header, but is like the rows below"
+            );
+            warn(message, Some(Remedy::SetNoHeader));
+        }
         if let Some(line) = self.notices.first_recoded {
             let message = format!(
-                "line {line} of {name} is not UTF-8, so such lines were read as Windows-1252"
+                "line {line} of {name} is not UTF-8, so such cells were read as Windows-1252"
             );
             warn(message, Some(Remedy::SetEncoding { likely: None }));
         }
@@ -301,8 +347,13 @@ impl Reader {
     }
 
     fn request(&self, selection: &Selection) -> Request {
-        let column =
-            |&place: &usize| (place, self.names[place].as_str().into(), self.heading.marks[place]);
+        let Heading { first_cells, kind, .. } = &self.heading;
+        let agreed = agreed_mark(selection.numbers.iter().map(|&place| &first_cells[place].votes));
+        let column = |&place: &usize| {
+            let notation =
+                first_cells[place].notation(*kind, self.source.options().decimal, agreed);
+            (place, self.names[place].as_str().into(), Arc::new(notation))
+        };
         Request {
             table: self.name().into(),
             columns: selection.columns.iter().map(column).collect(),

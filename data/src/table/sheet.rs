@@ -5,7 +5,8 @@ use super::layout::{self, SAMPLE};
 use super::reader::{Heading, Notices, Request};
 use super::record::Record;
 use super::stream::too_packed;
-use crate::cells::decimals::{FileKind, Mark, Votes, settle};
+use crate::cells::decimals::FileKind;
+use crate::cells::notation::FirstCells;
 use crate::cells::text::trimmed;
 use crate::error::Result;
 use crate::frame::{Cell, Frame, Values};
@@ -86,15 +87,15 @@ impl Sheet {
         self.rows.partition_point(|row| row.line < line)
     }
 
-    /// The decimal mark of each column, as the cells from the index `first` on show it.
-    fn decimal_marks(&self, source: &Source, first: usize, width: usize) -> Vec<Mark> {
-        let mut votes = vec![Votes::default(); width];
+    /// What the cells from the index `first` on show of each column's numbers.
+    fn first_cells(&self, first: usize, width: usize) -> Vec<FirstCells> {
+        let mut columns = vec![FirstCells::default(); width];
         for (&column, cell) in self.columns.iter().zip(&self.cells).skip(first).take(HEAD_CELLS) {
-            if let Some(votes) = votes.get_mut(column as usize) {
-                votes.add(trimmed(&cell.text()));
+            if let Some(column) = columns.get_mut(column as usize) {
+                column.add(trimmed(&cell.text()));
             }
         }
-        settle(&votes, FileKind::Typed, source.options().decimal)
+        columns
     }
 }
 
@@ -115,18 +116,23 @@ impl SheetRows {
         let first_rows: Vec<Record> = sheet.rows[from..].iter().take(SAMPLE).map(record).collect();
         let header_line = Heading::header_line(source, &first_rows, true);
         let header_index = sheet.first_from(header_line);
-        let Some((header_row, body)) = sheet.rows[header_index..].split_first() else {
+        let Some(top) = sheet.rows.get(header_index) else {
             return Err(Heading::missing(source, header_line));
         };
-        let header = record(header_row);
-        let marks = sheet.decimal_marks(source, header_row.cells.end, header.len());
+        let (header, first_row, first_cell) = match header_line {
+            0 => (Heading::numbered(first_rows.iter().map(Record::len).max().unwrap_or(0)), 0, 0),
+            _ => (record(top), header_index + 1, top.cells.end),
+        };
+        let first_cells = sheet.first_cells(first_cell, header.len());
 
+        let body = &sheet.rows[first_row..];
         let tail = &body[body.len().saturating_sub(SAMPLE)..];
         notices.totals_line = layout::closing_totals(tail.iter().map(record));
         let end = notices.totals_line.map_or(sheet.rows.len(), |line| sheet.first_from(line));
-        let left = header_index + 1..end;
-        notices.empty_rows = (sheet.rows[end - 1].line - header.line) as usize - left.len();
-        Ok((Self { sheet, left }, Heading { header, first_rows, marks }))
+        let left = first_row..end;
+        notices.empty_rows = (sheet.rows[end.max(1) - 1].line - header.line) as usize - left.len();
+        let heading = Heading { header, first_rows, first_cells, kind: FileKind::Typed };
+        Ok((Self { sheet, left }, heading))
     }
 
     pub fn next_frame(&mut self, request: &Request) -> Option<Frame> {

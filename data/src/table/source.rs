@@ -16,7 +16,8 @@ use std::sync::Arc;
 pub struct ReadOptions {
     /// The name of a workbook's sheet.
     pub sheet: Option<String>,
-    /// The line that names the columns, counted from 1.
+    /// The line that names the columns, counted from 1. With 0 there is no header, and the columns
+    /// are `column1`, `column2` and so on.
     pub header_line: Option<u64>,
     /// The decimal mark.
     pub decimal: Option<DecimalMark>,

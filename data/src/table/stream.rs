@@ -2,7 +2,7 @@
 
 use super::sheet::Sheet;
 use super::source::Seekable;
-use super::{Source, workbook};
+use super::{Source, forms, workbook};
 use crate::error::{Error, Result};
 use crate::wording::quoted;
 use bytes::Bytes;
@@ -24,6 +24,7 @@ pub(super) enum Content {
 pub(super) fn open(source: &Source, mut input: Box<dyn Read>) -> Result<Content> {
     let mut start = Vec::new();
     (&mut input).take(8).read_to_end(&mut start).map_err(|cause| source.unreadable(cause))?;
+    forms::refuse_other_binary(source, &start)?;
     let input = Cursor::new(start.clone()).chain(input);
     let content = |sheet| Content::Sheet(Arc::new(sheet));
     match start[..] {

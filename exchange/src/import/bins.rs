@@ -84,6 +84,7 @@ pub(super) struct BinnedTrees {
 /// Adds the bins stage that the ensemble needs, if it has any split, and restates its trees.
 pub(super) fn add_bins(
     ensemble: &Ensemble,
+    fields: Range,
     category_indices: &[Option<CategoryIndices>],
     graph: &mut Graph,
 ) -> Result<BinnedTrees> {
@@ -107,6 +108,7 @@ pub(super) fn add_bins(
     let input = if columns.columns.is_empty() {
         Range { start: 0, len: 0 }
     } else {
+        columns.columns.iter_mut().for_each(|column| column.source += fields.start);
         graph.push(Stage::Bins(columns.columns))
     };
     Ok(BinnedTrees { input, trees })

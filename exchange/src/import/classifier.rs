@@ -4,7 +4,7 @@ use super::ensemble::Ensemble;
 use super::input::{Input, Schema};
 use super::network::Network;
 use crate::error::{Result, check_count};
-use scorelet_graph::{About, Field, Graph};
+use scorelet_graph::{About, Field, Graph, InputCode, Range, SpecialCode, Stage};
 
 /// As many as a table can have columns.
 const MAX_FIELDS: usize = 16_384;
@@ -19,6 +19,8 @@ pub struct Classifier {
     pub is_named: bool,
     /// Where the import differs from what the tool's user may expect.
     pub warnings: Vec<String>,
+    /// The number that stood for a missing value in training, beside NaN.
+    pub missing: Option<f32>,
     pub(super) inputs: Vec<Input>,
     /// The class labels, if the file has any.
     pub(super) labels: Option<Vec<String>>,
@@ -87,9 +89,39 @@ impl Classifier {
     /// The fields that its graph will have.
     ///
     /// # Errors
-    /// If a field has too many categories, or some that Scorelet cannot tell apart.
+    /// If a field has too many categories, some that Scorelet cannot tell apart, or some in doubt.
     pub fn fields(&self) -> Result<Vec<Field>> {
-        Ok(Schema::of(&self.inputs)?.fields)
+        Ok(self.schema()?.fields)
+    }
+
+    /// The fields, in which the number for a missing value is a special code, or else a category.
+    fn schema(&self) -> Result<Schema> {
+        let Some(missing) = self.missing else { return Schema::of(&self.inputs) };
+        let mut inputs = self.inputs.clone();
+        for categories in inputs.iter_mut().filter_map(|input| input.categories.as_mut()) {
+            if categories.values().all(|name| name.parse() != Ok(missing)) {
+                categories.insert(u32::MAX - 1, missing.to_string());
+            }
+        }
+        let mut schema = Schema::of(&inputs)?;
+        for field in schema.fields.iter_mut().filter(|field| field.categories().is_none()) {
+            let is_expected = field.expects_missing.into();
+            field.special_codes = vec![SpecialCode { value: missing, is_expected }];
+        }
+        Ok(schema)
+    }
+
+    /// Adds any stage that makes that number a missing value, and returns where the fields then lie.
+    fn add_missing_stage(&self, graph: &mut Graph) -> Range {
+        let input = graph.inputs();
+        let Some(missing) = self.missing else { return input };
+        let code = |(field, input): (&Field, u32)| {
+            let names = field.categories().map_or(&[][..], |categories| &categories.names);
+            let index = names.iter().position(|name| name.parse() == Ok(missing));
+            InputCode { input, value: index.map_or(missing, |index| index as f32) }
+        };
+        let codes = graph.fields.iter().zip(0..).map(code).collect();
+        Range { len: input.len, ..graph.push(Stage::Codes { input, codes }) }
     }
 
     /// Builds the graph that gives this model's probabilities.
@@ -104,7 +136,7 @@ impl Classifier {
     /// # Panics
     /// If `typical` has fewer values than there are inputs.
     pub fn to_graph(&self, tolerance: f64, typical: Option<&[f32]>) -> Result<Converted> {
-        let Schema { fields, category_indices } = Schema::of(&self.inputs)?;
+        let Schema { fields, category_indices } = self.schema()?;
         let mut graph = Graph::new(fields);
         graph.classes = self.classes();
         graph.about = About {
@@ -112,13 +144,20 @@ impl Classifier {
             positive: (self.class_count() == 2).then_some(1),
             ..About::default()
         };
+        let fields = self.add_missing_stage(&mut graph);
         let (logits, error_bound) = match &self.estimator {
-            Estimator::Network(network) => {
-                (network.add_stages(self.link, &category_indices, typical, &mut graph)?, None)
-            }
+            Estimator::Network(network) => (
+                network.add_stages(fields, self.link, &category_indices, typical, &mut graph)?,
+                None,
+            ),
             Estimator::Trees(ensemble) => {
-                let logits =
-                    ensemble.add_stages(self.link, &category_indices, tolerance, &mut graph)?;
+                let logits = ensemble.add_stages(
+                    fields,
+                    self.link,
+                    &category_indices,
+                    tolerance,
+                    &mut graph,
+                )?;
                 (logits.range, Some(logits.error))
             }
         };

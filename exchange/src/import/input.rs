@@ -2,8 +2,9 @@
 //!
 //! The tool knows a category by a *code*. A graph knows it by its *index* among the sorted names.
 
+use super::doubt::Doubt;
 use crate::error::{Result, check_count, quoted, unsupported};
-use scorelet_graph::{Alias, Categories, Field, FieldKind};
+use scorelet_graph::{Categories, Field, FieldKind};
 use std::collections::{BTreeMap, HashMap};
 
 /// A table of bins has an entry for each category, and one for "other".
@@ -14,7 +15,13 @@ const MAX_CATEGORIES: usize = u16::MAX as usize - 1;
 pub struct Input {
     /// The name of its column.
     pub name: String,
+    /// Whether it is a number that may be written `true` or `false`.
+    pub has_truth_values: bool,
     pub(super) expects_missing: bool,
+    /// What the file leaves open about its categories.
+    pub(super) doubt: Option<Doubt>,
+    /// The ascending thresholds that the tool compares it with in double precision.
+    pub(super) double_thresholds: Vec<f64>,
     /// Each category's name by its code, or `None` for a number.
     pub(super) categories: Option<BTreeMap<u32, String>>,
 }
@@ -34,6 +41,19 @@ impl Input {
         Self { name: name.into(), ..Self::default() }
     }
 
+    /// Whether rounding this value to an `f32`, as Scorelet does, carries it across a threshold.
+    pub fn rounding_changes_a_split(&self, value: f64) -> bool {
+        let below = |value: f64| self.double_thresholds.partition_point(|&own| own < value);
+        !value.is_nan() && below(value) != below((value as f32).into())
+    }
+
+    /// Whether the tool parts whole numbers that are so long that they are equal as `f32`.
+    pub fn splits_long_numbers(&self) -> bool {
+        let is_too_close =
+            |pair: &[f64]| pair[1] - pair[0] >= 0.5 && pair[0] as f32 == pair[1] as f32;
+        self.double_thresholds.windows(2).any(is_too_close)
+    }
+
     /// Makes this an input of categories, and names any new ones by their codes.
     pub(super) fn add_codes(&mut self, codes: impl IntoIterator<Item = u32>) {
         let categories = self.categories.get_or_insert_default();
@@ -47,17 +67,23 @@ impl Schema {
     pub fn of(inputs: &[Input]) -> Result<Self> {
         let mut fields = Vec::new();
         let mut category_indices = Vec::new();
-        for Input { name, expects_missing, categories } in inputs {
+        for input in inputs {
+            input.check_settled()?;
+            let Input { name, categories, expects_missing, has_truth_values, .. } = input;
+            let mut has_truth_values = *has_truth_values;
             let mut kind = FieldKind::Number;
             let mut indices = None;
             if let Some(by_code) = categories {
                 let codes = sorted_codes(name, by_code)?;
                 let names: Vec<String> =
                     codes.iter().map(|code| by_code[code].trim_ascii().to_owned()).collect();
-                kind = FieldKind::Category(Categories { aliases: aliases(&names), names });
+                let categories = Categories::new(names, []);
+                has_truth_values = categories.are_truth_values();
+                kind = FieldKind::Category(categories);
                 indices = Some(codes.into_iter().zip(0..).collect());
             }
-            fields.push(Field { name: name.clone(), kind, expects_missing: *expects_missing });
+            let expects_missing = *expects_missing;
+            fields.push(Field { kind, expects_missing, has_truth_values, ..Field::number(name) });
             category_indices.push(indices);
         }
         Ok(Self { fields, category_indices })
@@ -83,18 +109,4 @@ fn sorted_codes(field: &str, names: &BTreeMap<u32, String>) -> Result<Vec<u32>> 
         }
     }
     Ok(by_search_key.into_values().collect())
-}
-
-/// The names in lower and in upper case, where those differ from them outside ASCII.
-fn aliases(names: &[String]) -> Vec<Alias> {
-    let mut indices = BTreeMap::new();
-    for (name, index) in names.iter().zip(0..) {
-        for spelling in [name.to_lowercase(), name.to_uppercase()] {
-            indices.insert(spelling.to_ascii_lowercase(), index);
-        }
-    }
-    for name in names {
-        indices.remove(&name.to_ascii_lowercase());
-    }
-    indices.into_iter().map(|(spelling, index)| Alias { spelling, index }).collect()
 }

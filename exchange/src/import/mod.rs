@@ -5,6 +5,7 @@
 
 mod bins;
 mod classifier;
+mod doubt;
 mod ensemble;
 mod feature;
 mod input;
@@ -24,11 +25,10 @@ use crate::error::{Error, ErrorKind, Result};
 
 /// Reading takes a few times a file's size in memory.
 const MAX_BYTES: usize = 512 << 20;
-const FORMATS: &str =
-    "Scorelet imports LightGBM's text model, XGBoost's JSON model, and ONNX from skl2onnx";
+const FORMATS: &str = "Scorelet imports LightGBM's text model, XGBoost's JSON or UBJSON model, and ONNX from skl2onnx or PyTorch";
 
 impl Classifier {
-    /// Reads LightGBM's text model, XGBoost's JSON model or an ONNX classifier from `skl2onnx`. The
+    /// Reads LightGBM's text model, XGBoost's JSON or UBJSON model, or an ONNX classifier. The
     /// contents tell which it is.
     ///
     /// # Errors
@@ -47,9 +47,11 @@ impl Classifier {
             [0x89, b'S', b'L', b'M', ..] => {
                 other_format("already a Scorelet model", "use it as it is")
             }
-            [b'{', b'L' | b'i' | b'U', ..] | [b'b', b'i', b'n', b'f', ..] => other_format(
-                "in one of XGBoost's binary formats",
-                "save it under a name that ends in .json: model.save_model(\"model.json\")",
+            [b'{', b'L' | b'i' | b'U', ..] => xgboost::read(&xgboost::ubjson::to_json(file)?),
+            // Before version 1.0 this format started with the base score, which was nearly always 0.5.
+            [b'b', b'i', b'n', b'f', ..] | [0, 0, 0, 0x3F, ..] => other_format(
+                "in XGBoost's old binary format",
+                "with XGBoost 1.0 or later, save it under a name that ends in .json: model.save_model(\"model.json\")",
             ),
             [0x80, 2..=5, ..] => other_format("a Python pickle", FORMATS),
             [0x1F, 0x8B, ..] | [b'P', b'K', 3, 4, ..] => {

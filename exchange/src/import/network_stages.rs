@@ -24,6 +24,7 @@ impl Network {
     /// Adds the stages up to the logits.
     pub fn add_stages(
         &self,
+        fields: Range,
         link: Link,
         category_indices: &[Option<CategoryIndices>],
         typical: Option<&[f32]>,
@@ -36,7 +37,7 @@ impl Network {
             None => centred_missing_value(scaling, typical.map(|values| values[field])),
         };
         let missing: Vec<f32> = scalings.iter().enumerate().map(when_missing).collect();
-        let mut outputs = add_centring(&scalings, &missing, graph);
+        let mut outputs = add_centring(fields, &scalings, &missing, graph);
 
         let first = self.fold_first_layer(&scalings, category_indices)?;
         if category_indices.iter().any(Option::is_some) {
@@ -115,9 +116,12 @@ fn centred_missing_value(scaling: &Scaling, typical: Option<f32>) -> f32 {
 /// Adds the first stages, which give each field less its centre, or `missing` for a missing value.
 ///
 /// A curve is 0 up to its first knot, so the parts above and below the centre each need one.
-fn add_centring(scalings: &[Scaling], missing: &[f32], graph: &mut Graph) -> Range {
+fn add_centring(fields: Range, scalings: &[Scaling], missing: &[f32], graph: &mut Graph) -> Range {
     let centres: Vec<f32> = scalings.iter().map(|scaling| scaling.centre).collect();
-    let fields = graph.inputs();
+    // One curve stage reads both the fields and their mirror images, so those must lie side by side.
+    let is_last = graph.stages.is_empty();
+    let fields =
+        if is_last { fields } else { graph.blend([(fields, 1.0)], &vec![0.0; centres.len()]) };
     let mirrored = graph.blend([(fields, -1.0)], &centres);
 
     let ramp = |first_knot: f32, missing: f32| PiecewiseLinear {

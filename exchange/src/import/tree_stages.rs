@@ -26,6 +26,7 @@ impl Ensemble {
     /// `tolerance`, and is never above all of it.
     pub fn add_stages(
         &self,
+        fields: Range,
         link: Link,
         category_indices: &[Option<CategoryIndices>],
         tolerance: f64,
@@ -34,7 +35,7 @@ impl Ensemble {
         if !self.values().all(|value| value.abs() < 1e30) {
             return Err(damaged("a leaf or a base score is not finite"));
         }
-        let binned = add_bins(self, category_indices, graph)?;
+        let binned = add_bins(self, fields, category_indices, graph)?;
         let normalizing_error =
             if link == Link::Identity { self.check_probabilities()? } else { 0.0 };
         let slope = self.steepest_slope(link);

@@ -4,7 +4,7 @@ use super::{Reader, Result, checked};
 use crate::{
     About, Alias, Categories, Field, FieldKind, FieldProfile, Graph, Histogram, Origin, Profile,
 };
-use scorelet_formats::{self as formats, Directory, List};
+use scorelet_formats::{self as formats, Directory, FieldValues, List};
 use scorelet_runtime::Model;
 
 impl Reader<'_> {
@@ -17,6 +17,7 @@ impl Reader<'_> {
             options: options.into(),
         });
         Ok(Graph {
+            version: model.version(),
             about: About {
                 target: about.target.into(),
                 learner: about.learner.into(),
@@ -37,23 +38,36 @@ impl Reader<'_> {
         let mut fields = Vec::new();
         for index in 0..records.len() {
             let record: formats::Field = checked(records.get(self.file, index))?;
-            let kind = match record.categories {
-                Some(lists) => FieldKind::Category(self.categories(lists)?),
-                None => FieldKind::Number,
+            let has = |flag: u8| record.flags & flag != 0;
+            let mut field = Field {
+                name: self.string(record.name)?,
+                expects_missing: has(formats::Field::EXPECTS_MISSING),
+                has_truth_values: has(formats::Field::TRUTH_VALUES),
+                ..Field::default()
             };
-            let name = self.string(record.name)?;
-            fields.push(Field { name, kind, expects_missing: record.expects_gaps });
+            match record.values {
+                FieldValues::Numbers => {}
+                FieldValues::NumbersWithCodes(codes) => field.special_codes = self.array(codes)?,
+                FieldValues::Categories(lists) => {
+                    field.kind = FieldKind::Category(Categories {
+                        names: self.strings(lists.names)?,
+                        aliases: self.aliases(lists.aliases)?,
+                        missing_like_numbers: has(formats::Field::MISSING_LIKE_NUMBERS),
+                    });
+                }
+            }
+            fields.push(field);
         }
         Ok(fields)
     }
 
-    fn categories(&mut self, lists: formats::Categories) -> Result<Categories> {
+    fn aliases(&mut self, records: List) -> Result<Vec<Alias>> {
         let mut aliases = Vec::new();
-        for index in 0..lists.aliases.len() {
-            let alias: formats::Alias = checked(lists.aliases.get(self.file, index))?;
+        for index in 0..records.len() {
+            let alias: formats::Alias = checked(records.get(self.file, index))?;
             aliases.push(Alias { spelling: self.string(alias.spelling)?, index: alias.index });
         }
-        Ok(Categories { names: self.strings(lists.names)?, aliases })
+        Ok(aliases)
     }
 
     /// The rows without their probabilities, which the writer works out again.
@@ -82,6 +96,11 @@ impl Reader<'_> {
         let score = checked(histograms.pop())?;
         let of_fields = self.array(record.usual)?.into_iter().zip(histograms);
         let fields = of_fields.map(|(usual, histogram)| FieldProfile { usual, histogram });
-        Ok(Some(Profile { reason_orders: record.orders, fields: fields.collect(), score }))
+        Ok(Some(Profile {
+            reason_orders: record.orders.into(),
+            customers: record.customers.into(),
+            fields: fields.collect(),
+            score,
+        }))
     }
 }

@@ -14,6 +14,9 @@ impl Reader<'_> {
             Record::Blend(blend) => {
                 Stage::Blend { terms: self.array(blend.terms)?, bias: self.array(blend.bias)? }
             }
+            Record::Codes(codes) => {
+                Stage::Codes { input: codes.input, codes: self.array(codes.codes)? }
+            }
             Record::Curve(curve) => self.curve(&curve)?,
             Record::Lookup(dense::Lookup { input, rows, layer }) => {
                 Stage::Lookup { input, rows: self.array(rows)?, layer: self.layer(&layer)? }

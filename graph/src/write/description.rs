@@ -2,11 +2,18 @@
 
 use super::Writer;
 use crate::{Field, Graph, Histogram, Profile};
-use scorelet_formats::{self as formats, CategoryField};
+use scorelet_formats::{self as formats, CategoryField, FieldValues};
 
 /// The fields that take a place in a row. The file keeps a text field in its term bag.
 fn row_fields(graph: &Graph) -> impl Iterator<Item = &Field> {
     graph.fields.iter().filter(|field| field.term_bag().is_none())
+}
+
+fn flags(field: &Field) -> u8 {
+    let missing_like_numbers = field.categories().is_some_and(|own| own.missing_like_numbers);
+    (u8::from(field.expects_missing) * formats::Field::EXPECTS_MISSING)
+        | (u8::from(field.has_truth_values) * formats::Field::TRUTH_VALUES)
+        | (u8::from(missing_like_numbers) * formats::Field::MISSING_LIKE_NUMBERS)
 }
 
 impl Writer {
@@ -14,7 +21,7 @@ impl Writer {
         let mut records = Vec::new();
         let mut category_fields = Vec::new();
         for (index, field) in row_fields(graph).enumerate() {
-            let mut lists = None;
+            let mut values = FieldValues::Numbers;
             if let Some(categories) = field.categories() {
                 let count = categories.names.len() as u16;
                 category_fields.push(CategoryField { field: index as u16, count });
@@ -23,13 +30,12 @@ impl Writer {
                     .iter()
                     .map(|alias| formats::Alias { spelling: &alias.spelling, index: alias.index });
                 let names = self.list(&categories.names);
-                lists = Some(formats::Categories { names, aliases: self.list(aliases) });
+                let aliases = self.list(aliases);
+                values = FieldValues::Categories(formats::Categories { names, aliases });
+            } else if !field.special_codes.is_empty() {
+                values = FieldValues::NumbersWithCodes(self.array(&field.special_codes));
             }
-            records.push(formats::Field {
-                name: &field.name,
-                expects_gaps: field.expects_missing,
-                categories: lists,
-            });
+            records.push(formats::Field { name: &field.name, flags: flags(field), values });
         }
         self.directory.fields = self.list(records);
         self.directory.category_fields = self.array(&category_fields);
@@ -70,7 +76,8 @@ impl Writer {
         }
         self.directory.profile = formats::decisions::Profile {
             usual: self.array(&usual),
-            orders: profile.reason_orders,
+            orders: profile.reason_orders.try_into().unwrap_or(u16::MAX),
+            customers: profile.customers.try_into().unwrap_or(u16::MAX),
             edge_counts: self.array(&edge_counts),
             edges: self.array(&all_edges),
             shares: self.array(&all_shares),

@@ -20,7 +20,7 @@ use sha2::{Digest, Sha256};
 /// A file being laid out.
 #[derive(Clone)]
 struct Writer {
-    /// The envelope and the directory are zeros until the file is finished.
+    /// But for the version, the envelope and the directory are zeros until the file is finished.
     file: Vec<u8>,
     directory: Directory,
     /// The stages' records so far.
@@ -38,6 +38,7 @@ impl Writer {
             records: Vec::new(),
             least_length: 0,
         };
+        graph.version.write(&mut writer.file);
         if let Some((name, bag)) = graph.text_field() {
             writer.term_bag(name, bag);
         }

@@ -8,7 +8,7 @@ use crate::{
 use bytemuck::Pod;
 use scorelet_formats::distances::{self, GROUP};
 use scorelet_formats::trees::{Bins, Column};
-use scorelet_formats::{Blend, Stage as Record, dense, soft_trees};
+use scorelet_formats::{Blend, Codes, Stage as Record, dense, soft_trees};
 
 impl Writer {
     pub(super) fn stage(&mut self, stage: &Stage) {
@@ -16,6 +16,9 @@ impl Writer {
             Stage::Softmax { logits } => Record::Softmax(*logits),
             Stage::Logit { shares } => Record::Logit(*shares),
             Stage::Blend { terms, bias } => self.blend(terms, bias),
+            Stage::Codes { input, codes } => {
+                Record::Codes(Codes { input: *input, codes: self.array(codes) })
+            }
             Stage::Curve { input, functions } => self.curve(*input, functions),
             Stage::Lookup { input, rows, layer } => Record::Lookup(dense::Lookup {
                 input: *input,

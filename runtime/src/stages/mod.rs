@@ -2,6 +2,7 @@
 
 mod bins;
 mod blend;
+mod codes;
 mod curve;
 mod distances;
 mod grove;
@@ -77,6 +78,7 @@ pub(crate) fn check(
         }
         Stage::Logit(input) => count(*input, written.floats).map(Needs::floats),
         Stage::Blend(stage) => blend::check(stage, file, written),
+        Stage::Codes(stage) => codes::check(stage, file, written),
         Stage::Curve(stage) => curve::check(stage, file, written),
         Stage::Lookup(stage) => layer::check_lookup(stage, file, written),
         Stage::Dense(stage) => layer::check_dense(stage, file, written),
@@ -113,6 +115,7 @@ pub(crate) fn run<I: Isa, const ROWS: usize>(
         Stage::Softmax(input) => softmax::run(isa, *input, frame),
         Stage::Logit(input) => logit::run(*input, frame),
         Stage::Blend(stage) => blend::run(stage, file, frame),
+        Stage::Codes(stage) => codes::run(stage, file, frame),
         Stage::Curve(stage) => enter!(curve::run, stage, file),
         Stage::Lookup(stage) if cfg!(feature = "dense") => enter!(layer::run_lookup, stage, file),
         Stage::Dense(stage) if cfg!(feature = "dense") => layer::run_dense(isa, stage, file, frame),

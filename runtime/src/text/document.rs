@@ -1,10 +1,10 @@
 //! One document on its way through a model.
 
 use super::bag::{self, Index, Sum, count_bytes};
-use super::terms::{pair_term, stem_term, title_term};
+use super::terms::{accented_term, pair_term, stem_term, title_term};
 use super::tokens::{Digits, Sink, Tokenizer};
 use crate::kernels::{Isa, Kernel};
-use crate::{Model, ScoreError};
+use crate::{Model, ScoreError, Version};
 use scorelet_formats::Unaligned;
 use scorelet_formats::text::TermBag;
 
@@ -48,6 +48,8 @@ struct Counter<'a> {
     place: &'a mut Place,
     queue: [u32; QUEUE],
     queued: usize,
+    /// Whether a word with accents is also a term with them.
+    counts_accents: bool,
 }
 
 impl Counter<'_> {
@@ -81,11 +83,14 @@ impl Counter<'_> {
 
 impl Sink for Counter<'_> {
     #[inline(always)]
-    fn word<I: Isa>(&mut self, isa: I, hash: u32, word: &[u8]) {
+    fn word<I: Isa>(&mut self, isa: I, hash: u32, word: &[u8], accents: u32) {
         let stem = self
             .stems
             .get(self.words.find(isa, hash))
             .map_or_else(|| stem_term(word), |stem| stem.get());
+        if accents != 0 && self.counts_accents {
+            bag::count(self.counts, self.terms.find(isa, accented_term(stem, accents)));
+        }
         self.queue[self.queued % QUEUE] = stem;
         self.queued += 1;
         if self.queued == QUEUE {
@@ -173,6 +178,7 @@ impl Document<'_, '_> {
             place: &mut self.place,
             queue: [0; QUEUE],
             queued: 0,
+            counts_accents: self.model.version() > Version::One,
         };
         self.model.level().run(Feed(&mut self.tokenizer, counter, chunk));
         Some(())

@@ -14,12 +14,12 @@
 
 pub(crate) mod bag;
 mod document;
-mod letters;
+pub(crate) mod letters;
 mod porter;
 mod terms;
 mod tokens;
 
 pub use document::{Document, Known};
 pub use porter::stem;
-pub use terms::{pair_term, stem_term, title_term};
+pub use terms::{accented_term, pair_term, stem_term, title_term};
 pub use tokens::{Digits, MAX_WORD_BYTES, Tokenizer};

@@ -54,3 +54,15 @@ pub fn pair_term(first: u32, second: u32) -> u32 {
 pub fn title_term(stem: u32) -> u32 {
     pair_term(1, stem)
 }
+
+/// What one accent adds to a word's accents, when `length` bytes of the word have been read. The
+/// sum does not depend on the order of a letter's accents, or on whether they were composed.
+pub(super) fn of_accent(length: usize, accent: u8) -> u32 {
+    pair_term(length as u32, accent.into())
+}
+
+/// The term for a stem with its word's accents, which tells `bán` from `bàn`.
+#[inline(always)]
+pub fn accented_term(stem: u32, accents: u32) -> u32 {
+    pair_term(stem, accents)
+}

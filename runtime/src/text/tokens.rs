@@ -3,8 +3,8 @@
 //! A state machine takes one byte at a time and defines the result. Where there are vectors, runs
 //! of ASCII go 64 bytes at a time instead.
 
-use super::letters::{Part, part};
-use super::terms::{absorb, of_state, of_word};
+use super::letters::{Part, accents, part};
+use super::terms::{absorb, of_accent, of_state, of_word};
 use crate::kernels::{Isa, Kernel, Level};
 use fearless_simd::{prelude::*, u8x64};
 
@@ -25,21 +25,23 @@ pub enum Digits {
 pub struct Tokenizer {
     word: [u8; MAX_WORD_BYTES],
     len: usize,
+    /// The hash of the word's accents, or 0 if it has none.
+    accents: u32,
     code: u32,
     /// The bytes of `code` that are still to come.
     pending: u8,
     digits: Digits,
 }
 
-/// What takes the words, each with its hash.
+/// What takes the words, each with its hash and that of its accents.
 pub(super) trait Sink {
-    fn word<I: Isa>(&mut self, isa: I, hash: u32, word: &[u8]);
+    fn word<I: Isa>(&mut self, isa: I, hash: u32, word: &[u8], accents: u32);
 }
 
-impl<F: FnMut(u32, &[u8])> Sink for F {
+impl<F: FnMut(u32, &[u8], u32)> Sink for F {
     #[inline(always)]
-    fn word<I: Isa>(&mut self, _: I, hash: u32, word: &[u8]) {
-        self(hash, word);
+    fn word<I: Isa>(&mut self, _: I, hash: u32, word: &[u8], accents: u32) {
+        self(hash, word, accents);
     }
 }
 
@@ -57,11 +59,16 @@ impl<F: Sink> Kernel for Split<'_, F> {
 
 impl Tokenizer {
     pub(super) fn new(digits: Digits) -> Self {
-        Self { word: [0; _], len: 0, code: 0, pending: 0, digits }
+        Self { word: [0; _], len: 0, accents: 0, code: 0, pending: 0, digits }
     }
 
     /// Shows `visit` each word of a whole text, with the word's hash.
-    pub fn split(text: &str, digits: Digits, visit: impl FnMut(u32, &[u8])) {
+    pub fn split(text: &str, digits: Digits, mut visit: impl FnMut(u32, &[u8])) {
+        Self::split_with_accents(text, digits, |hash, word, _| visit(hash, word));
+    }
+
+    /// The same, and last with the hash of the word's accents, which is 0 if it has none.
+    pub fn split_with_accents(text: &str, digits: Digits, visit: impl FnMut(u32, &[u8], u32)) {
         Level::best().run(Split(&mut Self::new(digits), text.as_bytes(), visit));
     }
 
@@ -94,6 +101,9 @@ impl Tokenizer {
                     self.push(code);
                     self.end_word(isa, sink);
                 }
+            }
+            for accent in accents(code).filter(|_| self.len > 0) {
+                self.accents = self.accents.wrapping_add(of_accent(self.len, accent));
             }
         }
     }
@@ -129,12 +139,14 @@ impl Tokenizer {
                         isa,
                         of_word(&self.word, self.len),
                         self.word.get(..self.len).unwrap_or_default(),
+                        self.accents,
                     )
                 },
             );
         }
         self.word = [0; _];
         self.len = 0;
+        self.accents = 0;
         self.pending = 0;
     }
 
@@ -183,6 +195,7 @@ impl Tokenizer {
                     u128::from_le_bytes(*block) & u128::MAX >> (128 - 8 * word.len()),
                 )),
                 word,
+                0,
             );
             starts = starts & (starts - 1);
             ends = ends & (ends - 1);
@@ -212,5 +225,24 @@ mod tests {
         assert_eq!(words("ЖАЛОБА, Ёлка! ΛΌΓΟΣ λόγος"), "жалоба|елка|λογοσ|λογοσ|");
         assert_eq!(words("a银行😀b。שלום"), "a|银|行|b|שלום|");
         assert_eq!(words(&"x".repeat(100)), "x".repeat(MAX_WORD_BYTES) + "|");
+    }
+
+    #[test]
+    fn accents_tell_words_apart_in_any_case_and_whether_composed_or_not() {
+        let accents = |text: &str| {
+            let mut all = std::vec::Vec::new();
+            Tokenizer::split_with_accents(text, Digits::Alike, |_, _, accents| all.push(accents));
+            all
+        };
+        let mut different = accents("ban bán bàn bạn bản bận bần bãn bắn đan мой");
+        assert_eq!(different, accents("BAN BÁN BÀN BẠN BẢN BẬN BẦN BÃN BẮN ĐAN МОЙ"));
+        assert_eq!(
+            accents("bận ường мой λόγος"),
+            accents("ba\u{323}\u{302}n u\u{31b}o\u{31b}\u{300}ng мои\u{306} λο\u{301}γος")
+        );
+        assert_eq!(different[0], 0);
+        different.sort_unstable();
+        different.dedup();
+        assert_eq!(different.len(), 11);
     }
 }

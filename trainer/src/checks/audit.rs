@@ -1,17 +1,27 @@
-//! Warnings about the training rows: fields that a lender may not be allowed to use or that give the
-//! answer away, and weights that leave few rows to learn from.
+//! Warnings about the training rows: fields that a lender may not be allowed to use, that give the
+//! answer away or that seem to hold codes, and weights that leave few rows to learn from.
 
 use crate::error::{Remedy, Warning, listed, quoted};
 use crate::features::Distribution;
+use crate::features::likely_codes::code_text;
 use crate::numeric::Targets;
-use crate::samples::Sample;
+use crate::samples::{Field, Sample};
 use rayon::prelude::*;
+use scorelet_runtime::Model;
+use std::cmp::Reverse;
 
 /// Whole words, and parts of words, that make a field's name look protected.
 const PROTECTED_WORDS: &str = "sex age race dob native foreign caste";
 const PROTECTED_PARTS: &str = "gender ethnic religio marital marriage married nationality citizen disab pregnan birth sexual immigra";
+/// The same for a field that says where someone lives, which often stands in for their ethnicity.
+const PLACE_WORDS: &str = "zip zipcode plz cep pincode tract";
+const PLACE_PARTS: &str = "postcode post_code postal postleitzahl neighbourhood neighborhood";
+/// More fields with likely codes than this share one warning.
+const MOST_CODE_WARNINGS: usize = 3;
 /// A field is suspect if it alone takes this share off the Brier score of guessing the class rates.
 const SUSPECT_SKILL: f64 = 0.7;
+/// A model of credit risk that ranks better than this has seldom done so honestly.
+const SUSPECT_AUC: f64 = 0.99;
 const CHECKED_ROWS: usize = 5_000;
 const CHECKED_BINS: usize = 64;
 /// Weights are worth a warning if half of their sum lies in under one row in this many.
@@ -19,27 +29,60 @@ const FEW_HEAVY_ROWS: usize = 10;
 
 pub(crate) fn warnings(sample: &Sample) -> Vec<Warning> {
     let mut warnings: Vec<Warning> = protected_fields(sample).into_iter().collect();
+    warnings.extend(stand_in_fields(sample));
+    warnings.extend(likely_codes(sample.fields()));
     warnings.extend(leaking_fields(&sample.thinned(CHECKED_ROWS)));
     warnings.extend(concentrated_weights(&sample.targets()));
     warnings
 }
 
-fn looks_protected(name: &str) -> bool {
-    let name = name.to_lowercase();
-    let mut words = name.split(|letter: char| !letter.is_alphabetic());
-    words.any(|word| PROTECTED_WORDS.split(' ').any(|protected| protected == word))
-        || PROTECTED_PARTS.split(' ').any(|part| name.contains(part))
+/// The fields whose names have one of `words`, or hold one of `parts`, as a list.
+fn fields_named(sample: &Sample, words: &str, parts: &str) -> Option<String> {
+    let is_named = |name: &&str| {
+        let name = name.to_lowercase().replace([' ', '-'], "_");
+        let mut own = name.split(|letter: char| !letter.is_alphabetic());
+        own.any(|word| words.split(' ').any(|listed| listed == word))
+            || parts.split(' ').any(|part| name.contains(part))
+    };
+    let names = sample.fields().iter().map(|field| field.name.as_str());
+    let named: Vec<&str> = names.filter(is_named).collect();
+    (!named.is_empty()).then(|| listed(named.into_iter()))
 }
 
 fn protected_fields(sample: &Sample) -> Option<Warning> {
-    let names = sample.fields().iter().map(|field| field.name.as_str());
-    let protected: Vec<&str> = names.filter(|name| looks_protected(name)).collect();
-    if protected.is_empty() {
-        return None;
-    }
-    let message =
-        format!("the model uses what may be protected: {}", listed(protected.into_iter()));
+    let names = fields_named(sample, PROTECTED_WORDS, PROTECTED_PARTS)?;
+    let message = format!("the model uses what may be protected: {names}");
     Some(Warning::new(message).with_remedy(Remedy::ProtectColumn))
+}
+
+fn stand_in_fields(sample: &Sample) -> Option<Warning> {
+    let names = fields_named(sample, PLACE_WORDS, PLACE_PARTS)?;
+    let message = format!(
+        "the model uses a likely stand-in for protected fields, such as ethnicity: {names}"
+    );
+    Some(Warning::new(message).with_remedy(Remedy::ProtectColumn))
+}
+
+fn likely_codes(fields: &[Field]) -> Vec<Warning> {
+    let fields: Vec<&Field> = fields.iter().filter(|own| !own.likely_codes.is_empty()).collect();
+    let written =
+        |codes: &[f32]| codes.iter().map(|&code| code_text(code)).collect::<Vec<_>>().join(",");
+    let warning = |field: &&Field| {
+        let codes = written(&field.likely_codes);
+        let name = quoted(&field.name);
+        let message = format!("{name} has what may be special codes and not amounts: {codes}");
+        Warning::new(message)
+            .with_remedy(Remedy::DeclareCodes { column: field.name.clone(), codes })
+    };
+    let (first, others) = fields.split_at(fields.len().min(MOST_CODE_WARNINGS));
+    let mut warnings: Vec<Warning> = first.iter().map(warning).collect();
+    if !others.is_empty() {
+        let each = |own: &&Field| format!("{} ({})", quoted(&own.name), written(&own.likely_codes));
+        let list = others.iter().map(each).collect::<Vec<_>>().join(", ");
+        warnings
+            .push(Warning::new(format!("there may be special codes in these fields too: {list}")));
+    }
+    warnings
 }
 
 fn leaking_fields(sample: &Sample) -> Vec<Warning> {
@@ -51,7 +94,7 @@ fn leaking_fields(sample: &Sample) -> Vec<Warning> {
         let field = &sample.fields()[index];
         let thresholds = distribution.thresholds(CHECKED_BINS);
         let bin = |value: f32| match value {
-            _ if value.is_nan() => 0,
+            _ if field.without_code(value).is_nan() => 0,
             _ if field.is_category() => 1 + value as usize,
             _ => 1 + thresholds.partition_point(|&threshold| threshold < value),
         };
@@ -63,6 +106,19 @@ fn leaking_fields(sample: &Sample) -> Vec<Warning> {
         })
     };
     Distribution::of_fields(sample).into_par_iter().enumerate().filter_map(warning).collect()
+}
+
+/// Several columns from after the outcome may give it away together, though none does so alone.
+pub(crate) fn suspiciously_good(model: &Model, test_auc: Option<f64>) -> Option<Warning> {
+    let auc = test_auc.filter(|&auc| auc > SUSPECT_AUC && model.policy().is_some())?;
+    let mut fields: Vec<_> = model.fields().zip(model.importance()).collect();
+    fields.sort_by_key(|&(_, importance)| Reverse(importance));
+    let leading = listed(fields.iter().take(3).map(|(field, _)| field.name()));
+    let message = format!(
+        "a test AUC of {auc:.4} is so high that the outcome may leak into the fields; \
+         the model leans most on {leading}"
+    );
+    Some(Warning::new(message).with_remedy(Remedy::IgnoreLeak))
 }
 
 /// The rows in each bin of a field.

@@ -40,6 +40,7 @@ pub(crate) struct RowOutcome {
     /// Without cut-offs, a row that is predicted good counts as approved.
     pub is_approved: Option<bool>,
     pub decision: Option<Decision>,
+    /// Whether it was referred with a field unlike training's.
     pub is_unusual: bool,
 }
 

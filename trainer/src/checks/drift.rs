@@ -1,14 +1,18 @@
 //! How far new rows have moved from a model's training rows.
 
 use crate::error::{Error, Result};
+use crate::numeric::Targets;
+use crate::numeric::significance::{FALSE_ALARMS, chi_squared_tail, deviance};
 use scorelet_runtime::{Histogram, Model, drift_score};
 use serde::Serialize;
 
 /// The customary limits of a stable index and of a moderate one.
 const STABLE_BELOW: f64 = 0.1;
 const MOVED_BELOW: f64 = 0.25;
-/// An empty bin adds far more to the index than chance explains, so each should expect this many rows.
+/// The test needs about this many rows for each bin.
 const LEAST_ROWS_PER_BIN: f64 = 5.0;
+/// A file that does not say how many customers it was trained on is taken to have had this many.
+const MANY_CUSTOMERS: usize = u16::MAX as usize;
 
 /// What moved, most first.
 #[derive(Clone, Debug, Serialize)]
@@ -28,8 +32,8 @@ pub struct Movement {
     pub name: String,
     /// Its population stability index.
     pub psi: f64,
-    /// `stable` under 0.1, `moved` under 0.25 and else `shifted`, or `too few rows` where chance
-    /// could have given so high an index.
+    /// `stable` under 0.1, `moved` under 0.25 and else `shifted`, or `too few rows` where there
+    /// are under five for each bin, or chance could have given so high an index.
     pub verdict: &'static str,
     /// The bins that hold any rows.
     pub bins: Vec<Bin>,
@@ -53,26 +57,50 @@ fn bin_name<'a>(
     category: impl Fn(usize) -> Option<&'a str>,
 ) -> String {
     let edge = |index: usize| histogram.edges.get(index).map(|edge| edge.get());
-    match (bin.checked_sub(1).and_then(edge), edge(bin)) {
-        _ if bin > histogram.edges.len() => "gaps".into(),
-        (_, index) if histogram.is_category => {
-            index.and_then(|index| category(index as usize)).unwrap_or("any other").into()
-        }
-        (None, None) => "any value".into(),
-        (None, Some(high)) => format!("up to {high}"),
-        (Some(low), Some(high)) => format!("over {low}, up to {high}"),
-        (Some(low), None) => format!("over {low}"),
+    if bin > histogram.edges.len() {
+        return "gaps".into();
+    } else if histogram.is_category {
+        let name = |index: f32| category(index as usize).unwrap_or("unknown");
+        return edge(bin).map_or("any other", name).into();
     }
+    // A special code's bin starts at the float just below it. Infinity's may lack an edge.
+    let low = bin.checked_sub(1).and_then(edge).unwrap_or(f32::NEG_INFINITY);
+    let high = edge(bin).unwrap_or(f32::INFINITY);
+    if high <= low.next_up() {
+        return format!("exactly {high}");
+    }
+    let start = low.is_finite().then(|| format!("over {low}"));
+    let end = match edge(bin + 1) {
+        _ if high >= f32::MAX => None,
+        Some(code) if code == high.next_up() => Some(format!("under {code}")),
+        _ => Some(format!("up to {high}")),
+    };
+    let ends: Vec<String> = start.into_iter().chain(end).collect();
+    if ends.is_empty() { "any value".into() } else { ends.join(", ") }
 }
 
-/// By chance, the number of rows times the index is about chi-squared, with a degree of freedom
-/// fewer than there are bins.
-fn verdict(psi: f64, bins: usize, rows: f64) -> &'static str {
-    let freedom = bins as f64 - 1.0;
-    let is_within_chance = rows * psi < freedom + 4.0 * (2.0 * freedom).sqrt();
+/// How many independent rows lie behind the shares, and how many histograms are judged together.
+#[derive(Clone, Copy)]
+struct Evidence {
+    training_rows: f64,
+    rows: f64,
+    histograms: usize,
+}
+
+/// An index counts only if a likelihood-ratio test finds that the two samples differ. Training's
+/// shares are a sample too, and all the histograms share the false alarms.
+fn verdict(psi: f64, bins: &[Bin], evidence: Evidence) -> &'static str {
+    let Evidence { training_rows, rows, histograms } = evidence;
+    let statistic = |bin: &Bin| {
+        let pooled = (training_rows * bin.training + rows * bin.now) / (training_rows + rows);
+        training_rows * deviance(bin.training, pooled) + rows * deviance(bin.now, pooled)
+    };
+    let freedom = bins.len().saturating_sub(1);
+    let p_value = chi_squared_tail(bins.iter().map(statistic).sum(), freedom);
     match psi {
+        _ if rows < LEAST_ROWS_PER_BIN * freedom.max(1) as f64 => "too few rows",
         ..STABLE_BELOW => "stable",
-        _ if rows < LEAST_ROWS_PER_BIN * freedom || is_within_chance => "too few rows",
+        _ if p_value * histograms as f64 >= FALSE_ALARMS => "too few rows",
         ..MOVED_BELOW => "moved",
         _ => "shifted",
     }
@@ -97,7 +125,8 @@ pub(crate) struct BinWeights<'a> {
     /// Each field's bins, and last the score's.
     weights: Vec<Vec<f64>>,
     rows: u64,
-    squared_weights: f64,
+    /// How many independent rows of equal weight those are worth.
+    effective_rows: f64,
 }
 
 impl<'a> BinWeights<'a> {
@@ -109,7 +138,7 @@ impl<'a> BinWeights<'a> {
             model: *model,
             weights,
             rows: 0,
-            squared_weights: 0.0,
+            effective_rows: 0.0,
         })
     }
 
@@ -124,16 +153,17 @@ impl<'a> BinWeights<'a> {
                 .for_each(|(sum, count)| *sum += f64::from(count));
         }
         self.rows += rows;
-        self.squared_weights += rows as f64;
+        self.effective_rows += rows as f64;
     }
 
-    /// Adds scored rows, each to the bins that a device would. Without weights, each counts once.
-    pub fn add_rows(&mut self, rows: &[f32], probabilities: &[f32], row_weights: Option<&[f32]>) {
+    /// Adds scored rows, each to the bins that a device would. Without `targets`, each counts once
+    /// and is a different customer.
+    pub fn add_rows(&mut self, rows: &[f32], probabilities: &[f32], targets: Option<&Targets>) {
         let width = self.model.field_count();
         let classes = self.model.class_count();
         let positive = self.model.about().positive.unwrap_or(1) as usize;
         let count = rows.len() / width;
-        let weight = |row: usize| row_weights.map_or(1.0, |weights| f64::from(weights[row]));
+        let weight = |row: usize| targets.map_or(1.0, |targets| targets.weight(row));
         for (index, (weights, histogram)) in
             self.weights.iter_mut().zip(self.model.histograms()).enumerate()
         {
@@ -143,12 +173,11 @@ impl<'a> BinWeights<'a> {
                 } else {
                     drift_score(&probabilities[row * classes..][..classes], positive)
                 };
-                let edges = histogram.edges.iter().map(|edge| edge.get());
-                weights[Histogram::bin_of(edges, histogram.is_category, value)] += weight(row);
+                weights[histogram.bin(value)] += weight(row);
             }
         }
         self.rows += count as u64;
-        self.squared_weights += (0..count).map(|row| weight(row).powi(2)).sum::<f64>();
+        self.effective_rows += targets.map_or(count as f64, Targets::effective_customers);
     }
 
     fn movement(&self, index: usize, histogram: &Histogram) -> Movement {
@@ -167,12 +196,12 @@ impl<'a> BinWeights<'a> {
         }
         let psi = f64::from(histogram.psi(self.weights[index].iter().map(|&weight| weight as f32)));
         let name = field.map_or_else(|| self.score_name(), |field| field.name().into());
-        Movement {
-            name,
-            psi,
-            verdict: verdict(psi, bins.len(), total * total / self.squared_weights),
-            bins,
-        }
+        let evidence = Evidence {
+            training_rows: model.profiled_customers().unwrap_or(MANY_CUSTOMERS) as f64,
+            rows: self.effective_rows,
+            histograms: self.weights.len(),
+        };
+        Movement { name, psi, verdict: verdict(psi, &bins, evidence), bins }
     }
 
     fn score_name(&self) -> String {

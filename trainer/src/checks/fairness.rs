@@ -3,6 +3,7 @@
 use super::decisions::{RowOutcome, weighted_share};
 use crate::features::Distribution;
 use crate::numeric::Targets;
+use crate::numeric::significance::{FALSE_ALARMS, normal_tail};
 use crate::samples::customers::are_enough;
 use crate::samples::table::Words;
 use scorelet_runtime::parse_number;
@@ -14,7 +15,9 @@ const BANDS: usize = 4;
 /// The rarest groups beyond this many are pooled.
 const MOST_GROUPS: usize = 20;
 /// A smaller group's rate is too unsure to measure the others against.
-pub(crate) const LEAST_ROWS: usize = 30;
+const LEAST_ROWS: usize = 30;
+/// The four-fifths rule of thumb for a group's approval ratio.
+pub(crate) const LEAST_RATIO: f64 = 0.8;
 
 /// One protected column.
 #[derive(Clone, Debug, Serialize)]
@@ -44,6 +47,9 @@ pub struct Group {
     pub good_not_approved: Option<f64>,
     /// The share of its bad rows that were approved.
     pub bad_approved: Option<f64>,
+    /// How many customers of equal weight its rows are worth.
+    #[serde(skip)]
+    effective_customers: f64,
 }
 
 /// A group's name and rows.
@@ -131,11 +137,26 @@ fn pool_small_groups(groups: Vec<Members>, targets: &Targets) -> Vec<Members> {
 }
 
 impl Group {
+    /// The chance of so low an approval rate, were it really four fifths of `other`'s.
+    fn four_fifths_p_value(&self, other: &Self) -> Option<f64> {
+        // One more customer of each kind keeps a rate of 0 or 1 from looking certain.
+        let variance = |group: &Self| {
+            let customers = group.effective_customers;
+            let rate = (group.approval_rate? * customers + 1.0) / (customers + 2.0);
+            Some(rate * (1.0 - rate) / (customers + 2.0))
+        };
+        let shortfall = LEAST_RATIO * other.approval_rate? - self.approval_rate?;
+        let error = (variance(self)? + LEAST_RATIO.powi(2) * variance(other)?).sqrt();
+        Some(normal_tail(shortfall / error))
+    }
+
     fn new(Members { name, rows }: Members, outcomes: &[RowOutcome], targets: &Targets) -> Self {
         let share = |answer: fn(&RowOutcome) -> Option<bool>| {
             weighted_share(&rows, targets, |row| answer(&outcomes[row]))
         };
+        let places: Vec<u32> = rows.iter().map(|&row| row as u32).collect();
         Self {
+            effective_customers: targets.select(&places).effective_customers(),
             group: name,
             rows: rows.len(),
             error_rate: share(|row| Some(row.is_wrong)).unwrap_or(0.0),
@@ -151,6 +172,25 @@ impl Group {
 }
 
 impl Groups {
+    fn large(&self) -> impl Iterator<Item = &Group> + Clone {
+        self.groups.iter().filter(|group| group.rows >= LEAST_ROWS)
+    }
+
+    /// The large group with the lowest approval ratio, of those that are clearly below four fifths
+    /// if there are any, and whether there are.
+    pub(crate) fn least_approved(&self) -> Option<(&Group, bool)> {
+        let count = self.large().count();
+        let is_clearly_below = |group: &&Group| {
+            let p_values = self.large().filter_map(|other| group.four_fifths_p_value(other));
+            p_values.fold(1.0, f64::min) * ((count * (count - 1)).max(1) as f64) < FALSE_ALARMS
+        };
+        let by_ratio = |a: &&Group, b: &&Group| {
+            a.approval_ratio.unwrap_or(0.0).total_cmp(&b.approval_ratio.unwrap_or(0.0))
+        };
+        let clear = self.large().filter(is_clearly_below).min_by(by_ratio);
+        Some((clear.or_else(|| self.large().min_by(by_ratio))?, clear.is_some()))
+    }
+
     /// `words`, `outcomes` and `targets` are of the same rows.
     pub(crate) fn new(
         column: &str,

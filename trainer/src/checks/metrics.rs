@@ -1,15 +1,21 @@
 //! How well a model's probabilities match the labels of some rows.
 
+use super::calibration::CalibrationTest;
 use super::decisions::Decisions;
 use super::drift::Drift;
 use super::fairness::Groups;
 use crate::error::Warning;
 use crate::numeric::Targets;
 use crate::numeric::confusion::{Confusion, Rates};
-use crate::numeric::losses::{auc_with_error, log_loss};
+use crate::numeric::losses::{AucEstimate, estimate_auc, log_loss};
 use crate::numeric::ranking::{Band, Ranking, interval};
+use crate::numeric::significance::{FALSE_ALARMS, normal_tail};
 use serde::Serialize;
+use std::cmp::Ordering;
 use std::collections::BTreeMap;
+
+/// Two AUCs that differ by less than this rank alike for any practical purpose.
+const LEAST_AUC_DIFFERENCE: f64 = 0.005;
 
 /// One class against the rest.
 #[derive(Clone, Debug, Serialize)]
@@ -54,6 +60,8 @@ pub struct Metrics {
     pub ks_interval: Option<[f64; 2]>,
     /// The mean distance between what `bands` predicted and observed.
     pub calibration_error: f64,
+    /// Whether the probabilities match what happened.
+    pub calibration_test: CalibrationTest,
     /// Up to ten equal bands of the bad or else the positive class's probability. With more than two
     /// classes, they are of the predicted class's.
     pub bands: Vec<Band>,
@@ -77,7 +85,7 @@ pub struct Metrics {
     pub other: usize,
     /// Each document that could not be read, with the cause.
     pub failures: Vec<String>,
-    /// What the reader passed over or assumed.
+    /// What the reader passed over or assumed, and what is suspect about the results.
     #[serde(skip)]
     pub warnings: Vec<Warning>,
     /// What the cut-offs decided, if the model has any.
@@ -87,9 +95,11 @@ pub struct Metrics {
     /// For a report, how far these rows lie from training's.
     #[serde(skip)]
     pub drift: Option<Drift>,
-    /// For a report, a logistic regression's results on the same rows.
+    /// For a report, the best additive model's results on the same rows.
     #[serde(skip)]
     pub challenger: Option<Box<Metrics>>,
+    #[serde(skip)]
+    pub(crate) auc_estimate: Option<AucEstimate>,
 }
 
 /// A model's classes, and the parts that two of them play.
@@ -123,8 +133,9 @@ impl Metrics {
             .iter()
             .enumerate()
             .filter(|(class, _)| roles.positive.is_none_or(|own| own == *class));
-        let auc = auc_with_error(measured, probabilities, targets);
-        let auc_interval = auc.map(|(auc, error)| interval(auc, error));
+        let auc_estimate = estimate_auc(measured, probabilities, targets);
+        let auc = auc_estimate.as_ref().map(|estimate| estimate.auc);
+        let auc_interval = auc_estimate.as_ref().map(|own| interval(own.auc, own.standard_error()));
         let gini = |auc: f64| 2.0 * auc - 1.0;
         let ks = roles.positive.and_then(|class| rankings[class].ks());
         let bands = match roles.bad.or(roles.positive) {
@@ -136,9 +147,10 @@ impl Metrics {
             effective_rows: targets.weights().map(|_| targets.effective_rows()),
             accuracy: confusion.accuracy(),
             majority_accuracy: confusion.majority_accuracy(),
-            auc: auc.map(|(auc, _)| auc),
+            auc,
+            auc_estimate,
             auc_interval,
-            gini: auc.map(|(auc, _)| gini(auc)),
+            gini: auc.map(gini),
             gini_interval: auc_interval.map(|ends| ends.map(gini)),
             ks: ks.map(|(ks, _)| ks),
             ks_interval: ks.map(|(ks, error)| interval(ks, error)),
@@ -146,6 +158,7 @@ impl Metrics {
                 .iter()
                 .map(|band| band.share * (band.predicted - band.observed).abs())
                 .sum(),
+            calibration_test: CalibrationTest::new(probabilities, targets, roles, &bands),
             bands,
             log_loss: log_loss(probabilities, targets),
             positive: roles.positive.map(|class| roles.labels[class].clone()),
@@ -156,6 +169,22 @@ impl Metrics {
             confusion: confusion.counts,
             ..Self::default()
         }
+    }
+
+    /// Whether this AUC is clearly above or below another model's on the same rows, by DeLong's paired
+    /// test. It is one of `comparisons`, which share the false alarms.
+    pub(crate) fn standing(&self, other: &Self, comparisons: usize) -> Option<Ordering> {
+        let (own, other) = self.auc_estimate.as_ref().zip(other.auc_estimate.as_ref())?;
+        let lead = own.auc - other.auc;
+        let p_value = 2.0 * normal_tail(lead.abs() / own.paired_error(other)?);
+        let is_clear =
+            p_value * (comparisons as f64) < FALSE_ALARMS && lead.abs() >= LEAST_AUC_DIFFERENCE;
+        Some(if is_clear { lead.total_cmp(&0.0) } else { Ordering::Equal })
+    }
+
+    /// Whether the AUC's interval reaches down to that of guessing.
+    pub(crate) fn may_be_chance(&self) -> bool {
+        self.auc_interval.is_none_or(|[low, _]| low <= 0.5)
     }
 }
 

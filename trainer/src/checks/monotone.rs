@@ -3,7 +3,7 @@
 use crate::error::{Error, ErrorKind, Result, Warning, quoted};
 use crate::features::Distribution;
 use crate::features::binning::MAX_BINS;
-use crate::numeric::losses::auc_with_error;
+use crate::numeric::losses::estimate_auc;
 use crate::numeric::ranking::Ranking;
 use crate::numeric::running::score;
 use crate::samples::{Field, Sample};
@@ -58,7 +58,8 @@ fn constrained(sample: &Sample) -> Vec<(usize, Vec<f32>)> {
 pub(crate) fn verify(model: &Model, sample: &Sample) -> Result<()> {
     for (index, thresholds) in constrained(sample) {
         let field = &sample.fields()[index];
-        let values = [vec![f32::MIN], thresholds, vec![f32::MAX]].concat();
+        let mut values = [vec![f32::MIN], thresholds, vec![f32::MAX]].concat();
+        values.retain(|&value| !field.without_code(value).is_nan());
         for &row in &sample.thinned(SWEPT_ROWS).rows {
             let mut sweep = sample.set.row(row).repeat(values.len());
             sweep
@@ -85,7 +86,7 @@ pub(crate) fn warnings(sample: &Sample, positive: Option<u32>) -> Vec<Warning> {
     let mut warnings = Vec::new();
     for (index, thresholds) in constrained(&sample) {
         let field = &sample.fields()[index];
-        let is_present = |&row: &u32| !sample.set.row(row)[index].is_nan();
+        let is_present = |&row: &u32| !field.without_code(sample.set.row(row)[index]).is_nan();
         let present = sample.with_rows(sample.rows.iter().copied().filter(is_present).collect());
         // The bin stands in for the second class's probability.
         let bin =
@@ -93,11 +94,11 @@ pub(crate) fn warnings(sample: &Sample, positive: Option<u32>) -> Vec<Warning> {
         let scores: Vec<f32> = present.column(index).flat_map(bin).collect();
         let targets = present.targets();
         let ranking = Ranking::of_class(&scores, &targets, 1);
-        let Some((auc, error)) = auc_with_error([(1, &ranking)].into_iter(), &scores, &targets)
-        else {
+        let Some(estimate) = estimate_auc([(1, &ranking)].into_iter(), &scores, &targets) else {
             continue;
         };
-        if f64::from(field.monotone_sign) * (auc - 0.5) < -CLEARLY * error {
+        let auc = estimate.auc;
+        if f64::from(field.monotone_sign) * (auc - 0.5) < -CLEARLY * estimate.standard_error() {
             let positive = positive.unwrap_or(1) as usize;
             let moves = if (auc > 0.5) == (positive == 1) { "rises" } else { "falls" };
             let name = quoted(&field.name);

@@ -1,6 +1,7 @@
 //! Stacking: the weighted sum of several models' logits that has the lowest log loss.
 
 use crate::numeric::linalg::solve;
+use crate::numeric::line_search::backtrack;
 use crate::numeric::{Objective, Targets};
 use ndarray::{Array1, Array2};
 
@@ -8,7 +9,9 @@ use ndarray::{Array1, Array2};
 const PULL: f64 = 10.0;
 /// A member with less weight than this is not worth its bytes.
 const LEAST_WEIGHT: f32 = 0.05;
-const NEWTON_STEPS: usize = 6;
+const MOST_NEWTON_STEPS: usize = 30;
+/// A step that would take less than this off the summed loss is the last.
+const CONVERGED: f64 = 1e-3;
 
 /// A weight for each member, and a bias for each output.
 #[derive(Clone)]
@@ -39,13 +42,24 @@ impl Stack {
                 targets.objective.outputs()
             ],
         };
+        let loss = |factors: &Array1<f64>| {
+            let pull = PULL / 2.0 * (factors - &start).pow2().sum();
+            targets.derivatives(&stack(factors).logits(members)).loss + pull
+        };
         let mut factors = start.clone();
-        for _ in 0..NEWTON_STEPS {
+        let mut lowest = loss(&factors);
+        for _ in 0..MOST_NEWTON_STEPS {
             let probabilities = targets.objective.probabilities(&stack(&factors).logits(members));
             let (gradient, hessian) = derivatives(&terms, &probabilities, targets);
             let pulled_gradient = gradient + PULL * (&factors - &start);
             let pulled_hessian = hessian + PULL * Array2::<f64>::eye(terms.len());
-            factors -= &solve(&pulled_hessian, pulled_gradient.view())?;
+            let step = solve(&pulled_hessian, pulled_gradient.view())?;
+            if step.dot(&pulled_gradient) / 2.0 < CONVERGED {
+                break;
+            }
+            let shortened = |length: f64| &factors - length * &step;
+            let Some(better) = backtrack(lowest, shortened, loss) else { break };
+            (factors, lowest) = better;
         }
         Some(stack(&factors))
             .filter(|stack| stack.weights.iter().all(|&weight| weight >= LEAST_WEIGHT))
@@ -92,4 +106,19 @@ fn derivatives(
         }
     }
     (gradient, hessian)
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn a_member_that_is_far_too_sure_is_scaled_down_to_the_truth() {
+        // Its logits are ±20, and it is right nine times in ten, so the best factor is ln(9) / 20.
+        let logits: Vec<f32> =
+            (0..20_000).map(|row| if row % 2 == 0 { 20.0 } else { -20.0 }).collect();
+        let labels = (0..20_000).map(|row| u16::from((row % 2 == 0) != (row % 20 < 2))).collect();
+        let stack = Stack::fit(&[&logits], &Targets::new(Objective::Binary, labels)).unwrap();
+        assert!((stack.weights[0] - 9f32.ln() / 20.0).abs() < 1e-3, "{:?}", stack.weights);
+    }
 }

@@ -57,14 +57,14 @@ fn sort_key(value: f32) -> Option<i32> {
 }
 
 impl Distribution {
-    /// The distribution of each field over the real rows.
+    /// The distribution of each field over the real rows, without its special codes.
     pub fn of_fields(sample: &Sample) -> Vec<Self> {
         let sample = sample.real().thinned(ENOUGH_ROWS);
         let weights = sample.raw_weights();
         let groups = sample.groups();
         let of_field = |field: usize| Self {
             imputation: sample.fields()[field].imputation,
-            ..Self::new(sample.column(field), weights.as_deref(), groups.as_deref())
+            ..Self::new(sample.amounts(field), weights.as_deref(), groups.as_deref())
         };
         (0..sample.fields().len()).into_par_iter().map(of_field).collect()
     }
@@ -185,6 +185,11 @@ impl Distribution {
         }
         let median = self.quantile_run(0.5);
         if self.runs.is_empty() { 0.0 } else { self.stand_in(median, median) }
+    }
+
+    /// Each distinct value, ascending.
+    pub fn values(&self) -> impl Iterator<Item = f32> {
+        self.runs.iter().map(|run| run.value)
     }
 
     pub fn has_negatives(&self) -> bool {

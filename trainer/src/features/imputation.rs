@@ -9,9 +9,10 @@ const MOST_SKEWNESS: f64 = 0.5;
 /// The mean for a symmetric number, the typical value for any other field, and nothing for a field
 /// that training always had.
 pub(crate) fn choose_imputation(sample: &Sample, field: usize) -> Option<Imputation> {
-    let is_present = |&row: &u32| sample.set.row(row)[field].is_finite();
+    let amount = |row: u32| sample.fields()[field].without_code(sample.set.row(row)[field]);
+    let is_present = |&row: &u32| amount(row).is_finite();
     let present = sample.with_rows(sample.rows.iter().copied().filter(is_present).collect());
-    if present.len() == sample.len() {
+    if !sample.column(field).any(f32::is_nan) {
         return None;
     }
     let has_customers = are_enough(present.rows.iter().map(|&row| sample.set.group(row)));

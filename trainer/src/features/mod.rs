@@ -5,6 +5,7 @@ mod distribution;
 pub(crate) mod encoding;
 pub(crate) mod imputation;
 pub(crate) mod lifting;
+pub(crate) mod likely_codes;
 pub(crate) mod screening;
 mod strata;
 pub(crate) mod text;

@@ -17,7 +17,7 @@ pub(crate) struct Redundant {
     pub reason: String,
 }
 
-/// A sample's number fields as they stand, with the typical value in place of a missing one.
+/// A sample's number fields as they stand, with the typical value in place of a missing one or a code.
 struct NumberFields<'a> {
     sample: &'a Sample<'a>,
     /// Each one's index and typical value.
@@ -34,7 +34,8 @@ impl Inputs for NumberFields<'_> {
         for &place in places {
             let row = self.sample.set.row(self.sample.rows[place as usize]);
             let value = |&(field, typical): &(usize, f32)| {
-                if row[field].is_finite() { row[field] } else { typical }
+                let amount = self.sample.fields()[field].without_code(row[field]);
+                if amount.is_finite() { amount } else { typical }
             };
             inputs.extend(self.fields.iter().map(value));
         }

@@ -4,11 +4,12 @@ use super::layers::{Classifier, narrower, widths_in_words};
 use super::settings::{Assignment, NETWORK_RATE, SMALL_BATCHES, SearchSpace, Values};
 use super::{Estimator, Fitted, Job, boxed};
 use crate::engines::neural::{Connection, Layer, Network, Schedule};
-use crate::error::Result;
+use crate::error::{Error, Result};
 use crate::features::encoding::{Encoding, Numbers};
 use crate::numeric::{Random, Stream};
 use crate::samples::Sample;
 use scorelet_graph::Activation;
+use scorelet_runtime::MAX_ROW_VALUES;
 
 #[derive(Clone)]
 pub(super) struct Tbcnn {
@@ -35,6 +36,23 @@ impl Default for Tbcnn {
 }
 
 impl Tbcnn {
+    /// Refuses convolutions whose outputs along this many inputs would not fit a workspace.
+    fn check_size(&self, inputs: usize) -> Result<()> {
+        // The encoding takes up to four values for each input, and the dense layers a few more.
+        let values =
+            inputs * (4 + self.channels.iter().sum::<usize>()) + self.hidden.iter().sum::<usize>();
+        if values > MAX_ROW_VALUES {
+            let message = format!(
+                "channels of {} along {inputs} inputs make about {values} values a row, and the limit is {MAX_ROW_VALUES}",
+                widths_in_words(&self.channels)
+            );
+            return Err(
+                Error::options(message).help("set fewer channels, or leave some columns out")
+            );
+        }
+        Ok(())
+    }
+
     /// Adds the convolutions along this many inputs, and returns how many values they give.
     fn add_convolutions(&self, network: &mut Network, inputs: usize, random: &mut Random) -> usize {
         // Each place's channels lie together, so a window is a run of floats.
@@ -69,6 +87,7 @@ impl Estimator for Tbcnn {
 
     fn fit(&self, sample: &Sample, job: &Job) -> Result<Box<dyn Fitted>> {
         let encoding = Encoding::fit(sample, self.numbers).for_spreading()?;
+        self.check_size(encoding.width())?;
         let random = &mut job.seed.stream(Stream::InitialWeights);
         let mut network = Network::default();
         let width = self.add_convolutions(&mut network, encoding.width(), random);

@@ -16,13 +16,34 @@ pub(crate) fn auc(probabilities: &[f32], targets: &Targets) -> Option<f64> {
     (!aucs.is_empty()).then(|| aucs.iter().sum::<f64>() / aucs.len() as f64)
 }
 
-/// The mean AUC of some classes, each given with its ranking, and DeLong's standard error of it.
-/// Classes that lack rows on either side are left out.
-pub(crate) fn auc_with_error<'a>(
+/// An AUC, and how far each customer pulls it by DeLong's method.
+#[derive(Clone, Debug, Default)]
+pub(crate) struct AucEstimate {
+    pub auc: f64,
+    influences: Vec<f64>,
+}
+
+impl AucEstimate {
+    pub fn standard_error(&self) -> f64 {
+        self.influences.iter().map(|own| own * own).sum::<f64>().sqrt()
+    }
+
+    /// The standard error of the difference from another model's AUC on the same rows. What makes a
+    /// customer hard to rank for both cancels out.
+    pub fn paired_error(&self, other: &Self) -> Option<f64> {
+        let pairs = self.influences.iter().zip(&other.influences);
+        let squares: f64 = pairs.map(|(own, others)| (own - others).powi(2)).sum();
+        (self.influences.len() == other.influences.len()).then(|| squares.sqrt())
+    }
+}
+
+/// The mean AUC of some classes, each given with its ranking. Classes that lack rows on either side
+/// are left out.
+pub(crate) fn estimate_auc<'a>(
     rankings: impl Iterator<Item = (usize, &'a Ranking)>,
     probabilities: &[f32],
     targets: &Targets,
-) -> Option<(f64, f64)> {
+) -> Option<AucEstimate> {
     let measured: Vec<(usize, &Ranking, f64)> =
         rankings.filter_map(|(class, ranking)| Some((class, ranking, ranking.auc()?))).collect();
     if measured.is_empty() {
@@ -39,10 +60,10 @@ pub(crate) fn auc_with_error<'a>(
         };
         targets.weight(row) * measured.iter().map(on_class).sum::<f64>() / count
     };
-    Some((
-        measured.iter().map(|(.., auc)| auc).sum::<f64>() / count,
-        targets.standard_error(influence),
-    ))
+    Some(AucEstimate {
+        auc: measured.iter().map(|(.., auc)| auc).sum::<f64>() / count,
+        influences: targets.sums_by_customer(influence),
+    })
 }
 
 fn row_loss(probabilities: &[f32], targets: &Targets, row: usize) -> f64 {

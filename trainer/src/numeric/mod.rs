@@ -2,12 +2,14 @@
 
 pub(crate) mod confusion;
 pub(crate) mod linalg;
+pub(crate) mod line_search;
 pub(crate) mod losses;
 pub(crate) mod moments;
 mod objective;
 mod random;
 pub(crate) mod ranking;
 pub(crate) mod running;
+pub(crate) mod significance;
 mod targets;
 
 pub(crate) use moments::Inputs;

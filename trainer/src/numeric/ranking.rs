@@ -23,9 +23,6 @@ pub struct Band {
     pub predicted: f64,
     /// The share of them that are in the class.
     pub observed: f64,
-    /// The standard error of `observed`, if every row's probability is right.
-    #[serde(skip)]
-    pub error: f64,
 }
 
 /// The rows with one score. Pairs are of the rows outside the class, and then of those in it.
@@ -33,8 +30,6 @@ struct Tie {
     score: f32,
     rows: usize,
     weights: [f64; 2],
-    /// The sum of the rows' squared weights.
-    squares: f64,
     /// The weights of all lower scores.
     below: [f64; 2],
 }
@@ -67,12 +62,11 @@ impl Ranking {
         for tied in keys.chunk_by(|a, b| a >> 32 == b >> 32) {
             let score = f32::from_bits((tied[0] >> 32) as u32);
             let below = ranking.totals;
-            let mut tie = Tie { score, rows: tied.len(), weights: [0.0; 2], squares: 0.0, below };
+            let mut tie = Tie { score, rows: tied.len(), weights: [0.0; 2], below };
             for &key in tied {
                 let side = (key & 1) as usize;
                 let weight = targets.weight((key as u32 >> 1) as usize);
                 tie.weights[side] += weight;
-                tie.squares += weight * weight;
                 ranking.totals[side] += weight;
                 ranking.squares[side] += weight * weight;
             }
@@ -161,14 +155,12 @@ impl Ranking {
         let band = |ties: &[Tie]| {
             let sum = |term: &dyn Fn(&Tie) -> f64| ties.iter().map(term).sum::<f64>();
             let weight = sum(&Tie::weight);
-            let variance = sum(&|tie| tie.squares * f64::from(tie.score * (1.0 - tie.score)));
             Band {
                 rows: ties.iter().map(|tie| tie.rows).sum(),
                 share: weight / total,
                 up_to: ties[ties.len() - 1].score,
                 predicted: sum(&|tie| tie.weight() * f64::from(tie.score)) / weight,
                 observed: sum(&|tie| tie.weights[1]) / weight,
-                error: variance.sqrt() / weight,
             }
         };
         self.ties.chunk_by(|a, b| band_of(a) == band_of(b)).map(band).collect()

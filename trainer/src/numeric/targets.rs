@@ -189,17 +189,27 @@ impl Targets {
         sum / self.total_weight().max(f64::MIN_POSITIVE)
     }
 
+    /// A figure of each row, added up for each customer. The order depends only on the groups.
+    pub fn sums_by_customer(&self, figure: impl Fn(usize) -> f64) -> Vec<f64> {
+        let Some(groups) = &self.groups else { return (0..self.len()).map(figure).collect() };
+        let mut of_group = FxHashMap::<u32, f64>::default();
+        for (row, &group) in groups.iter().enumerate() {
+            *of_group.entry(group).or_default() += figure(row);
+        }
+        of_group.into_values().collect()
+    }
+
     /// The standard error of an estimate on which each row has this influence. A customer's rows
     /// are not independent, so their influences are added up first.
     pub fn standard_error(&self, influence: impl Fn(usize) -> f64) -> f64 {
-        let Some(groups) = &self.groups else {
-            return (0..self.len()).map(|row| influence(row).powi(2)).sum::<f64>().sqrt();
-        };
-        let mut of_group = FxHashMap::<u32, f64>::default();
-        for (row, &group) in groups.iter().enumerate() {
-            *of_group.entry(group).or_default() += influence(row);
-        }
-        of_group.values().map(|influence| influence * influence).sum::<f64>().sqrt()
+        self.sums_by_customer(influence).iter().map(|sum| sum * sum).sum::<f64>().sqrt()
+    }
+
+    /// How many customers of equal weight the rows are worth.
+    pub fn effective_customers(&self) -> f64 {
+        let weights = self.sums_by_customer(|row| self.weight(row));
+        let squares: f64 = weights.iter().map(|weight| weight * weight).sum();
+        weights.iter().sum::<f64>().powi(2) / squares.max(f64::MIN_POSITIVE)
     }
 
     /// Some of the rows, with their weights on the same scale.

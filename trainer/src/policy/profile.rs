@@ -1,8 +1,9 @@
 //! Summarises the training rows for reasons, ranges and drift, in numbers that are no one's own.
 
 use crate::features::Distribution;
-use crate::samples::{Field, Sample};
+use crate::samples::{Field, Imputation, Sample};
 use rayon::prelude::*;
+use rustc_hash::FxHashSet;
 use scorelet_graph::{FieldProfile, Histogram, Profile, Usual};
 use scorelet_runtime::drift_score;
 
@@ -30,11 +31,17 @@ pub(crate) fn of_fields(sample: &Sample, room: usize) -> Profile {
         |bins: &usize| SMALLEST_MODEL_BYTES + ROOM_SHARE * BIN_BYTES * bins * fields.len() <= room;
     let bins = BINS.into_iter().find(fits).unwrap_or(BINS[BINS.len() - 1]);
     let weights = sample.raw_weights();
-    let of_field = |(index, distribution): (usize, Distribution)| {
-        let field = &fields[index];
+    let groups = sample.groups();
+    let of_field = |(index, field): (usize, &Field)| {
+        let codes: Vec<f32> =
+            field.to_stored().special_codes.iter().map(|code| code.value).collect();
+        let amounts =
+            sample.column(index).map(|value| if codes.contains(&value) { f32::NAN } else { value });
+        let distribution = Distribution::new(amounts, weights.as_deref(), groups.as_deref());
         let edges = match field.category_count() {
-            Some(count) => commonest(count, 2 * bins, &distribution),
-            None => distribution.thresholds(bins),
+            // The last edge gives unknown categories a bin of their own.
+            Some(count) => [commonest(count, 2 * bins, &distribution), vec![count as f32]].concat(),
+            None => with_code_bins(distribution.thresholds(bins), &codes, bins == BINS[0]),
         };
         let histogram =
             histogram(edges, field.is_category(), sample.column(index), weights.as_deref());
@@ -43,13 +50,22 @@ pub(crate) fn of_fields(sample: &Sample, room: usize) -> Profile {
     let edges = score_edges(sample.objective().classes());
     Profile {
         reason_orders: DEFAULT_REASON_ORDERS,
-        fields: Distribution::of_fields(&sample)
-            .into_par_iter()
-            .enumerate()
-            .map(of_field)
-            .collect(),
+        customers: groups.as_ref().map_or(sample.len(), |own| FxHashSet::from_iter(own).len()),
+        fields: fields.par_iter().enumerate().map(of_field).collect(),
         score: Histogram { edges: vec![0.0; edges], shares: vec![0; edges + 2] },
     }
+}
+
+/// Adds the edges that give each code a bin of its own. If there is room, so does either infinity
+/// get one, even where training had none.
+fn with_code_bins(mut edges: Vec<f32>, codes: &[f32], has_room: bool) -> Vec<f32> {
+    let infinities = [f32::NEG_INFINITY, f32::INFINITY].into_iter().filter(|_| has_room);
+    // A bin holds the values above one edge, up to and including the next.
+    edges.extend(codes.iter().copied().chain(infinities).flat_map(|code| [code.next_down(), code]));
+    edges.retain(|&edge| edge < f32::INFINITY);
+    edges.sort_by(f32::total_cmp);
+    edges.dedup();
+    edges
 }
 
 fn score_edges(classes: usize) -> usize {
@@ -95,7 +111,10 @@ fn usual(field: &Field, distribution: &Distribution) -> Usual {
     let margin = (high - low) / 2.0;
     let floor = if distribution.has_negatives() { f32::MIN } else { 0.0 };
     Usual {
-        typical: distribution.typical(),
+        typical: match field.imputation {
+            Some(Imputation::Mean(mean)) => mean,
+            _ => distribution.typical(),
+        },
         lowest: (low - margin).max(floor),
         highest: high + margin,
     }

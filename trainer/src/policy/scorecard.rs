@@ -1,7 +1,11 @@
 //! The scale of the points, and cut-offs from what a lender knows.
 
-use crate::error::{Error, Result};
+use crate::error::{Error, Result, Warning};
+use crate::numeric::Targets;
 use scorelet_graph::Policy;
+
+/// A share of applicants that misses the one asked for by more than this gets a warning.
+const RATE_TOLERANCE: f64 = 0.01;
 
 /// How to turn two classes' probabilities into points and a decision.
 #[derive(Clone, Debug)]
@@ -62,8 +66,39 @@ impl Scorecard {
         self.cutoffs.map_or(Ok(()), Cutoffs::check)
     }
 
-    /// `risks` are those of applicants like the ones to come. Only cut-offs by rate look at them.
-    pub(crate) fn policy(&self, bad: u32, risks: Vec<Risk>) -> Policy {
+    /// The policy for applicants who are to come like these rows, with these probabilities. If their
+    /// ties keep the cut-offs from giving the rates that were asked for, there is a warning.
+    pub(crate) fn policy_for(
+        &self,
+        bad: u32,
+        probabilities: &[f32],
+        rows: &Targets,
+    ) -> (Policy, Option<Warning>) {
+        let risk = |row: usize| probabilities[2 * row + bad as usize];
+        let risks =
+            (0..rows.len()).map(|row| Risk { probability: risk(row), weight: rows.weight(row) });
+        let policy = self.policy(bad, risks.collect());
+        let Some(Cutoffs::Rates { approve, refer }) = self.cutoffs else { return (policy, None) };
+        let share_below = |cutoff: f32| rows.mean(|row| (risk(row) < cutoff).into());
+        let approved = share_below(policy.refer_from);
+        let referred = share_below(policy.decline_from) - approved;
+        let is_missed = (approved - approve).abs().max((referred - refer).abs()) > RATE_TOLERANCE;
+        let [approve, refer, approved, referred] =
+            [approve, refer, approved, referred].map(|share| 100.0 * share);
+        let message = format!(
+            "the cut-offs approve {approved:.1}% and refer {referred:.1}%, not {approve:.1}% and \
+             {refer:.1}%, since ties among the scores allow nothing nearer"
+        );
+        (policy, is_missed.then(|| Warning::new(message)))
+    }
+
+    /// A policy of the right size, before there are any scores.
+    pub(crate) fn provisional_policy(&self, bad: u32) -> Policy {
+        self.policy(bad, Vec::new())
+    }
+
+    /// Only cut-offs by rate look at the `risks`.
+    fn policy(&self, bad: u32, risks: Vec<Risk>) -> Policy {
         let [refer_from, decline_from] =
             self.cutoffs.map_or([f32::NAN; 2], |cutoffs| cutoffs.probabilities(risks));
         let factor = self.double / std::f64::consts::LN_2;
@@ -73,9 +108,9 @@ impl Scorecard {
 }
 
 /// One applicant's probability of being bad.
-pub(crate) struct Risk {
-    pub probability: f32,
-    pub weight: f64,
+struct Risk {
+    probability: f32,
+    weight: f64,
 }
 
 impl Cutoffs {

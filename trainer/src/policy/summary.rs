@@ -43,7 +43,8 @@ pub(crate) fn importance(pipeline: &Pipeline, sample: &Sample) -> Vec<u16> {
         .collect()
 }
 
-/// Rows whose quantiles and categories are drawn field by field. The last has missing values too.
+/// Rows whose quantiles and categories are drawn field by field. The first has any special codes,
+/// and the last has missing values.
 pub(crate) fn self_test_rows(sample: &Sample) -> Vec<Vec<f32>> {
     let knots: Vec<Vec<f32>> =
         Distribution::of_fields(&a_few_rows(sample)).iter().map(|values| values.knots(8)).collect();
@@ -55,6 +56,9 @@ pub(crate) fn self_test_rows(sample: &Sample) -> Vec<Vec<f32>> {
             row.push(match field.category_count() {
                 _ if is_missing => f32::NAN,
                 Some(count) => random.random_range(0..=count as u32) as f32,
+                None if number == 0 && !field.special_codes.is_empty() => {
+                    field.special_codes[0].value
+                }
                 None => *knots.choose(&mut random).expect("there is always a knot"),
             });
         }

@@ -4,13 +4,10 @@ use super::grids::by_importance;
 use super::{Subject, percent};
 use crate::checks::decisions::Decisions;
 use crate::checks::drift::Drift;
-use crate::checks::fairness::LEAST_ROWS;
+use crate::checks::fairness::LEAST_RATIO;
 use crate::error::{counted, listed};
-use crate::{Band, Description, Groups, Metrics};
+use crate::{Description, Groups, Metrics};
 use std::cmp::Ordering;
-
-/// The four-fifths rule of thumb for a group's approval ratio.
-const LEAST_RATIO: f64 = 0.8;
 
 pub(super) struct Finding {
     pub text: String,
@@ -44,23 +41,18 @@ pub(super) fn findings(subjects: &[&Subject], challenger: Option<&Metrics>) -> V
     found
 }
 
-/// Whether the first AUC lies above, within or below the second's interval.
-fn standing(own: &Metrics, other: &Metrics) -> Option<Ordering> {
-    let auc = own.auc?;
-    let [low, high] = other.auc_interval?;
-    auc.partial_cmp(&auc.clamp(low, high))
-}
-
 fn winner(best: &Subject, others: &[&Subject]) -> Finding {
+    // The best was picked after seeing the figures, so every pair of models counts as compared.
+    let pairs = others.len() * (others.len() + 1) / 2;
     let close: Vec<&str> = others
         .iter()
-        .filter(|other| standing(other.metrics, best.metrics) == Some(Ordering::Equal))
+        .filter(|other| best.metrics.standing(other.metrics, pairs) != Some(Ordering::Greater))
         .map(|other| other.description.model.as_str())
         .collect();
     let rest = if close.is_empty() {
-        "No other is within its interval.".into()
+        "It is clearly ahead of all the others.".into()
     } else {
-        format!("Within its interval: {}.", close.join(", "))
+        format!("Not clearly behind it: {}.", close.join(", "))
     };
     Finding::fact(format!(
         "Of {} models, {} has the highest AUC, and the findings below are about it. {rest}",
@@ -76,7 +68,7 @@ fn ranking(metrics: &Metrics, name: &str) -> Option<Finding> {
         Some(label) => format!("a case of class {label:?} above one of the other class"),
         None => "a case of a class above one of another class".into(),
     };
-    let may_be_chance = low <= 0.5;
+    let may_be_chance = metrics.may_be_chance();
     let doubt = if may_be_chance { " That may be no better than chance." } else { "" };
     let text = format!(
         "The {name} model ranks {pair} {} of the time \
@@ -88,14 +80,16 @@ fn ranking(metrics: &Metrics, name: &str) -> Option<Finding> {
 }
 
 fn challenge(metrics: &Metrics, challenger: &Metrics) -> Option<Finding> {
-    let order = standing(metrics, challenger)?;
+    let order = metrics.standing(challenger, 1)?;
     let verdict = match order {
         Ordering::Less => "is clearly behind",
         Ordering::Equal => "is not clearly different from",
         Ordering::Greater => "is clearly ahead of",
     };
     let auc = challenger.auc?;
-    let text = format!("It {verdict} a plain logistic regression, whose AUC is {auc:.3}.");
+    let text = format!(
+        "It {verdict} the challenger, a logistic regression whose AUC is {auc:.3}, by a paired test."
+    );
     Some(Finding { text, needs_a_look: order.is_lt() })
 }
 
@@ -109,17 +103,12 @@ fn accuracy(metrics: &Metrics) -> Finding {
 }
 
 fn calibration(metrics: &Metrics) -> Finding {
-    // The mean distance that chance alone puts between a band's rate and its probability.
-    let chance = |band: &Band| band.share * band.error * (2.0 / std::f64::consts::PI).sqrt();
-    let noise: f64 = metrics.bands.iter().map(chance).sum();
-    let is_off = metrics.calibration_error > (2.0 * noise).max(0.02);
-    let verdict = if is_off { "do not match" } else { "match" };
-    let [error, noise] = [metrics.calibration_error, noise].map(|share| 100.0 * share);
-    let text = format!(
-        "Its probabilities {verdict} what happened: they are off by {error:.1} percentage points \
-         on average, where chance alone gives about {noise:.1}."
-    );
-    Finding { text, needs_a_look: is_off }
+    let test = &metrics.calibration_test;
+    let text = match test.verdict {
+        "too few cases" => format!("There are too few cases to test its probabilities: {test}."),
+        verdict => format!("Its probabilities {verdict} what happened: {test}."),
+    };
+    Finding { text, needs_a_look: test.is_alarm() }
 }
 
 fn decisions(decisions: &Decisions) -> Finding {
@@ -133,16 +122,19 @@ fn decisions(decisions: &Decisions) -> Finding {
 }
 
 fn fairness(groups: &Groups) -> Option<Finding> {
-    let large = groups.groups.iter().filter(|group| group.rows >= LEAST_ROWS);
-    let ratios = large.filter_map(|group| Some((group.approval_ratio?, group)));
-    let (ratio, lowest) = ratios.min_by(|a, b| a.0.total_cmp(&b.0))?;
-    let rule = if ratio < LEAST_RATIO { "below" } else { "within" };
+    let (lowest, is_clearly_below) = groups.least_approved()?;
+    let ratio = lowest.approval_ratio?;
+    let (rule, doubt) = match ratio {
+        _ if is_clearly_below => ("below", ""),
+        ..LEAST_RATIO => ("below", ", though by no more than chance explains"),
+        _ => ("within", ""),
+    };
     let text = format!(
-        "By {:?}, the group {:?} is approved least: {ratio:.2} times as often as the most \
-         approved, which is {rule} the four-fifths rule of thumb.",
+        "By {:?}, the group {:?} is approved {ratio:.2} times as often as the most \
+         approved, which is {rule} the four-fifths rule of thumb{doubt}.",
         groups.column, lowest.group
     );
-    Some(Finding { text, needs_a_look: ratio < LEAST_RATIO })
+    Some(Finding { text, needs_a_look: is_clearly_below })
 }
 
 fn drift(drift: &Drift) -> Finding {

@@ -120,7 +120,7 @@ fn cutoffs(Subject { description, metrics, .. }: &Subject) -> Vec<Block> {
     if let Some(rule) = scorecard.and_then(grids::rule) {
         blocks.push(Block::Text(format!(
             "The rule in the model is to {rule}. \
-             An applicant with a field unlike training's is always referred."
+             An applicant with a field unlike training's is never approved."
         )));
     }
     if let Some(decisions) = &metrics.decisions {
@@ -220,10 +220,10 @@ fn challenger_method(subject: &Subject) -> &'static str {
     match (&subject.metrics.challenger, subject.trained) {
         (None, _) => "",
         (_, Some(_)) => {
-            "The challenger is a logistic regression with default settings, fitted on the same training rows."
+            "The challenger is a logistic regression fitted on the same training rows. For a table, cross-validation chose whether it takes each number as it is, as its rank or piecewise."
         }
         (_, None) => {
-            "The challenger is a logistic regression, cross-validated in five folds on these very rows."
+            "The challenger is a logistic regression, cross-validated in five folds on these very rows. It takes each number as it is, as its rank or piecewise, whichever did best."
         }
     }
 }
@@ -258,6 +258,6 @@ fn groups(Subject { description, metrics, .. }: &Subject) -> Vec<Block> {
 fn drift(metrics: &Metrics) -> Vec<Block> {
     let Some(drift) = &metrics.drift else { return Vec::new() };
     let explanation = "The population stability index (PSI) compares these rows with the training rows. \
-                       Under 0.1 is usually read as stable, and over 0.25 as shifted.";
+                       Under 0.1 is usually read as stable, and over 0.25 as shifted. A field has moved only if a test finds that chance does not explain its index.";
     vec![text(explanation), grid("", grids::drift(drift, MOST_SHOWN))]
 }

@@ -4,7 +4,7 @@ use super::Sample;
 use super::customers::CustomerTally;
 use rustc_hash::FxHashMap;
 use scorelet_data::Text;
-use scorelet_runtime::text::{Digits, Tokenizer, pair_term, stem_term, title_term};
+use scorelet_runtime::text::{Digits, Tokenizer, accented_term, pair_term, stem_term, title_term};
 use std::cmp::Reverse;
 
 /// Only the commonest terms are counted by class, which bounds the memory.
@@ -18,6 +18,8 @@ const MOST_OCCURRENCES: u8 = 3;
 pub(crate) enum TermKind {
     /// A stem.
     Word,
+    /// A stem with its word's accents.
+    Accented,
     /// A stem in the title.
     Title,
     /// Two neighbouring stems.
@@ -96,7 +98,7 @@ impl Indexer {
         let mut occurrences = Vec::new();
         for (part, is_title) in [(&text.title, true), (&text.body, false)] {
             let mut previous_stem = None;
-            Tokenizer::split(part, Digits::Alike, |hash, letters| {
+            Tokenizer::split_with_accents(part, Digits::Alike, |hash, letters, accents| {
                 let word = self.word(hash, letters);
                 if word.last_row != Some(row) {
                     word.last_row = Some(row);
@@ -105,6 +107,10 @@ impl Indexer {
                 }
                 let stem = word.stem;
                 occurrences.push(word.term);
+                if accents != 0 {
+                    let accented = accented_term(stem, accents);
+                    occurrences.push(self.term(accented, TermKind::Accented, [stem; 2]));
+                }
                 if let Some(first) = previous_stem {
                     let pair = pair_term(first, stem);
                     if self.terms.len() < MOST_TERMS || self.term_places.contains_key(&pair) {

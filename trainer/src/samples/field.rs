@@ -1,6 +1,6 @@
 //! One input of a model, with what learners must know of it.
 
-use scorelet_graph::{Categories, FieldKind};
+use scorelet_graph::{Categories, FieldKind, SpecialCode};
 
 /// A number or a category.
 #[derive(Clone, Default)]
@@ -10,6 +10,12 @@ pub(crate) struct Field {
     pub learns_missing: bool,
     /// `None` for a number.
     pub categories: Option<Categories>,
+    /// Whether `true`, `yes` and `1` are one value, and so are their opposites.
+    pub has_truth_values: bool,
+    /// The numbers that stand outside its order, and that are learned from one by one.
+    pub special_codes: Vec<SpecialCode>,
+    /// Numbers that look like such codes. They are learned from as amounts, but widen no range.
+    pub likely_codes: Vec<f32>,
     /// The sign of how the second class's logit may move as the value rises, or 0 if it is free.
     pub monotone_sign: f32,
     /// Each category's place in its order, from 0 to 1, if the user gave one.
@@ -33,17 +39,28 @@ impl Field {
             name: stored.name.clone(),
             learns_missing: stored.expects_missing,
             categories: stored.categories().cloned(),
+            has_truth_values: stored.has_truth_values,
+            special_codes: stored.special_codes.clone(),
             ..Self::default()
         }
     }
 
     /// What a model keeps of it.
     pub fn to_stored(&self) -> scorelet_graph::Field {
+        let likely = self.likely_codes.iter().map(|&value| SpecialCode { value, is_expected: 1 });
         scorelet_graph::Field {
+            has_truth_values: self.has_truth_values,
+            special_codes: self.special_codes.iter().copied().chain(likely).collect(),
             name: self.name.clone(),
             kind: self.categories.clone().map_or(FieldKind::Number, FieldKind::Category),
             expects_missing: self.learns_missing || self.imputation.is_some(),
         }
+    }
+
+    /// The value if it is an amount or a category, and NaN if it is a special code.
+    #[inline]
+    pub fn without_code(&self, value: f32) -> f32 {
+        if self.special_codes.iter().any(|code| code.value == value) { f32::NAN } else { value }
     }
 
     pub fn is_category(&self) -> bool {

@@ -138,6 +138,12 @@ impl<'a> Sample<'a> {
         self.rows.iter().map(move |&row| self.set.row(row)[field])
     }
 
+    /// The same, with a missing value in place of each special code.
+    pub fn amounts(&self, field: usize) -> impl ExactSizeIterator<Item = f32> + Clone {
+        let own = &self.fields()[field];
+        self.column(field).map(|value| own.without_code(value))
+    }
+
     /// The rows' values, one row after another.
     pub fn values(&self) -> Vec<f32> {
         self.gather(&self.rows)

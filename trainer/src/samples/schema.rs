@@ -6,6 +6,7 @@ use super::{Field, TrainingSet};
 use crate::error::{Error, Remedy, Result};
 use rayon::prelude::*;
 use scorelet_graph::{Alias, Categories, Graph};
+use scorelet_runtime::REFUSED_BITS;
 
 /// The most categories that a field stores. Rarer ones are "other".
 const MAX_CATEGORIES: usize = 1_000;
@@ -47,13 +48,20 @@ fn nothing_to_learn_from(table: &Table, left_out: &[LeftOut]) -> Error {
     error.help(reasons.join("; ")).with_remedy(Remedy::GiveColumnType)
 }
 
+/// A category field's value for text that is already tidy. The runtime refuses unknown text whose
+/// accents might not be composed, but these are, so such text is "other".
+pub(crate) fn category_value(field: &scorelet_runtime::Field, text: &str) -> f32 {
+    let value = field.parse_category(text).filter(|value| value.to_bits() != REFUSED_BITS);
+    value.unwrap_or(field.category_count().unwrap_or(0) as f32)
+}
+
 /// The runtime matches each spelling to its category, just as it will on a device.
 fn values_by_row(fields: &[Field], columns: &[&Cells], rows: usize) -> Result<Vec<f32>> {
     let prefix = Graph::new(fields.iter().map(Field::to_stored).collect()).prefix();
     let pipeline = prefix.open()?;
     let category_of_code = |(index, cells): (usize, &&Cells)| match (cells, pipeline.field(index)) {
         (Cells::Words(words), Some(field)) => {
-            words.spellings.iter().filter_map(|text| field.parse_category(text)).collect()
+            words.spellings.iter().map(|text| category_value(&field, text)).collect()
         }
         _ => Vec::new(),
     };
@@ -92,6 +100,9 @@ fn field_of(
             if !varies && !is_kept_anyway {
                 return Err("it has only one value, to 7 digits");
             }
+            let mut values = training.iter().map(|&row| numbers[row as usize]);
+            field.has_truth_values =
+                values.all(|value| value == 0.0 || value == 1.0 || value.is_nan());
         }
         Cells::Words(words) => {
             let present_rows = training.len() - missing_rows.count();
@@ -103,6 +114,7 @@ fn field_of(
             if !varies && !is_kept_anyway {
                 return Err("it has only one value");
             }
+            field.has_truth_values = categories.are_truth_values();
             field.categories = Some(categories);
         }
     }
@@ -125,15 +137,11 @@ fn common_categories(words: &Words, set: &TrainingSet, training: &[u32]) -> (Cat
     values.truncate(MAX_CATEGORIES);
     values.sort_by_key(|value| value.name.to_ascii_lowercase());
 
-    let mut aliases = Vec::new();
+    let mut seen = Vec::new();
     for (value, index) in values.iter().zip(0..) {
-        let seen = value.codes.iter().map(|&code| words.spellings[code].clone());
-        let spellings = seen.chain([value.name.to_lowercase(), value.name.to_uppercase()]);
-        let others = spellings.filter(|spelling| !spelling.eq_ignore_ascii_case(value.name));
-        aliases.extend(others.map(|other| Alias { spelling: other.to_ascii_lowercase(), index }));
+        let spellings = value.codes.iter().map(|&code| words.spellings[code].clone());
+        seen.extend(spellings.map(|spelling| Alias { spelling, index }));
     }
-    aliases.sort();
-    aliases.dedup_by(|a, b| a.spelling == b.spelling);
     let names = values.iter().map(|value| value.name.to_owned()).collect();
-    (Categories { names, aliases }, values.iter().map(|value| value.rows).sum())
+    (Categories::new(names, seen), values.iter().map(|value| value.rows).sum())
 }

@@ -4,6 +4,8 @@ mod auto;
 pub(crate) mod balance;
 pub(crate) mod budget;
 pub(crate) mod calibration;
+pub(crate) mod challenger;
+pub(crate) mod codes;
 mod entrants;
 mod learner;
 mod smote;

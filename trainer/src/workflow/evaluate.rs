@@ -2,15 +2,17 @@
 
 use super::reading::{Input, Reading, Wanted, read_batches};
 use super::scored::Scored;
+use crate::checks::audit;
 use crate::checks::metrics::{ClassRoles, Metrics};
 use crate::engines::Control;
 use crate::error::{Error, Result};
 use crate::learners::Job;
-use crate::learners::logistic::Logistic;
-use crate::learners::validation::{Entry, cross_validate};
 use crate::numeric::{Seed, Stream};
+use crate::samples::table::{GroupBy, MANY_CUSTOMERS, names_customer};
 use crate::samples::{Sample, TrainingSet};
-use scorelet_data::{Inputs, Source};
+use crate::selection::challenger::best_additive;
+use rustc_hash::FxHashSet;
+use scorelet_data::{Inputs, Reader, Source};
 use scorelet_graph::Graph;
 use scorelet_runtime::{Model, ScoreError};
 use std::ops::ControlFlow;
@@ -25,8 +27,9 @@ pub struct EvalOptions {
     pub protected: Vec<String>,
     /// A column that says how much each row counts.
     pub weight: Option<String>,
-    /// A column that says whose each row is, so that intervals count customers and not rows.
-    pub group: Option<String>,
+    /// Whose each row is, so that intervals and tests count customers and not rows. By default that
+    /// is any column with many values under a name like `customer_id`.
+    pub group: GroupBy,
     /// The positive class's share of the population, to which the rows are reweighted.
     pub base_rate: Option<f64>,
     /// Whether to add drift and a challenger, as a report needs.
@@ -44,7 +47,10 @@ impl EvalOptions {
         Wanted {
             target: Some((target, classes)),
             weight: self.weight.as_deref(),
-            group: self.group.as_deref(),
+            group: match &self.group {
+                GroupBy::Column(name) => Some(name),
+                GroupBy::Auto | GroupBy::None => None,
+            },
             protected: &self.protected,
             ..inputs
         }
@@ -91,11 +97,30 @@ pub fn evaluate_documents(model: &Model, inputs: &Inputs) -> Result<Metrics> {
 /// model's classes.
 pub fn evaluate_input(model: &Model, input: &Input, options: &EvalOptions) -> Result<Metrics> {
     check_base_rate(options.base_rate, model.class_count())?;
-    let (scored, reading) = score_input(model, input, options)?;
-    let metrics = scored.metrics(reading);
+    let input = &input.repeatable()?;
+    let inferred =
+        if options.group == GroupBy::Auto { customer_column(model, input)? } else { None };
+    let group = inferred.clone().map_or_else(|| options.group.clone(), GroupBy::Column);
+    let (mut scored, reading) =
+        score_input(model, input, &EvalOptions { group, ..options.clone() })?;
+    if inferred.is_some() && FxHashSet::from_iter(&scored.rows.customers).len() < MANY_CUSTOMERS {
+        scored.rows.customers.clear();
+    }
+    let mut metrics = scored.metrics(reading);
+    metrics.warnings.extend(audit::suspiciously_good(model, metrics.auc));
     let challenger =
         (options.for_report && !model.is_text()).then(|| challenger(model, scored)).flatten();
     Ok(Metrics { challenger: challenger.map(Box::new), ..metrics })
+}
+
+/// The first column that is named like a customer, and that the model does not use.
+fn customer_column(model: &Model, input: &Input) -> Result<Option<String>> {
+    let Some(source) = input.source() else { return Ok(None) };
+    let is_used = |name: &str| {
+        model.fields().any(|field| field.name() == name) || model.about().target == name
+    };
+    let reader = Reader::open(source)?;
+    Ok(reader.header().iter().find(|name| names_customer(name) && !is_used(name)).cloned())
 }
 
 pub(super) fn score_input<'a>(
@@ -127,7 +152,7 @@ pub(super) fn check_any_label(input: &Input, reading: &Reading, has_label: bool)
     }
 }
 
-/// With no training rows at hand, a logistic regression is cross-validated on the scored ones.
+/// With no training rows at hand, the challenger is cross-validated on the scored ones.
 fn challenger(model: &Model, scored: Scored) -> Option<Metrics> {
     let graph = Graph::of_model(model);
     let targets = scored.targets();
@@ -140,15 +165,18 @@ fn challenger(model: &Model, scored: Scored) -> Option<Metrics> {
     let rows = (0..targets.len() as u32).filter(|&row| targets.weight(row as usize) > 0.0);
     let folds = Sample::new(&set, rows.collect())
         .all_folds(CHALLENGER_FOLDS, Seed::FIXED.stream(Stream::ChallengerFolds));
-    let entry = Entry { estimator: &Logistic::default(), room: usize::MAX };
-    let trial = cross_validate(&[entry], &folds, &Job::new(Seed::FIXED, Control::NONE), "")
-        .ok()?
-        .pop()??;
+    let (_, trial) = best_additive(&folds, &Job::new(Seed::FIXED, Control::NONE)).ok()??;
     let roles = ClassRoles {
         labels: &graph.classes,
         positive: graph.about.positive.map(|class| class as usize),
         bad: graph.policy.map(|policy| policy.bad as usize),
     };
-    let probabilities = set.objective().probabilities(&trial.logits);
-    (!folds.is_empty()).then(|| Metrics::new(&probabilities, &folds.targets(), roles, &[]))
+    // In the rows' own order, the two models' results can be paired.
+    let classes = targets.classes();
+    let mut probabilities = vec![0.0; targets.len() * classes];
+    let checked = set.objective().probabilities(&trial.logits);
+    for (&row, own) in folds.checked.rows.iter().zip(checked.chunks_exact(classes)) {
+        probabilities[row as usize * classes..][..classes].copy_from_slice(own);
+    }
+    Some(Metrics::new(&probabilities, &targets, roles, &[]))
 }

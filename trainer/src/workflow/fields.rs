@@ -1,19 +1,22 @@
 //! Turns a frame's columns into a model's rows.
 
+use crate::samples::schema::category_value;
 use crate::samples::table::{label_key, tidy};
 use scorelet_data::{Column, Fault, Values};
-use scorelet_runtime::Field;
+use scorelet_runtime::{Field, Version};
 use std::collections::HashMap;
 
 /// Reads cells as the values of some fields.
 pub(super) struct FieldParser<'a> {
+    fields: Vec<Field<'a>>,
     /// `None` for each number field.
     categories: Vec<Option<Categories<'a>>>,
 }
 
 impl<'a> FieldParser<'a> {
     pub fn new(fields: &[Field<'a>]) -> Self {
-        Self { categories: fields.iter().map(|&field| Categories::new(field)).collect() }
+        let categories = fields.iter().map(|&field| Categories::new(field)).collect();
+        Self { fields: fields.into(), categories }
     }
 
     /// The values row by row, from columns that start with one for each field, and a fault for each
@@ -41,7 +44,10 @@ impl<'a> FieldParser<'a> {
                     #[inline(always)]
                     |row, number| match number {
                         Ok(number) => values[row * width + field] = number as f32,
-                        Err(misfit) => faults.push(column.misfit(row, misfit)),
+                        Err(misfit) => match self.fields[field].truth_value(&column.text(row)) {
+                            Some(truth) => values[row * width + field] = truth.into(),
+                            None => faults.push(column.misfit(row, misfit)),
+                        },
                     },
                 ),
             }
@@ -56,7 +62,7 @@ struct Categories<'a> {
     other: f32,
     /// The runtime's answers for the stored spellings, by hash. A collision only costs a search.
     answers: Vec<(&'a str, f32)>,
-    /// Categories by [`label_key`], since a spreadsheet turns `01` and `1.0` into `1`.
+    /// In format version 1 the runtime does not match numerals, so they are found by [`label_key`].
     by_key: HashMap<String, f32>,
 }
 
@@ -75,7 +81,9 @@ impl<'a> Categories<'a> {
         for name in (0..count).filter_map(|index| field.category(index)) {
             let value = field.parse_category(name)?;
             answers[slot(name, slots)] = (name, value);
-            by_key.entry(label_key(name)).and_modify(|shared| *shared = other).or_insert(value);
+            if field.version() == Version::One {
+                by_key.entry(label_key(name)).and_modify(|shared| *shared = other).or_insert(value);
+            }
         }
         Some(Self { field, other, answers, by_key })
     }
@@ -83,9 +91,10 @@ impl<'a> Categories<'a> {
     fn value(&self, cell: &str) -> f32 {
         match self.answers[slot(cell, self.answers.len())] {
             (name, value) if name == cell => value,
-            _ => (self.field.parse_category(&tidy(cell)).filter(|&value| value != self.other))
-                .or_else(|| self.by_key.get(&label_key(cell)).copied())
-                .unwrap_or(self.other),
+            _ => match category_value(&self.field, &tidy(cell)) {
+                value if value != self.other || self.by_key.is_empty() => value,
+                other => self.by_key.get(&label_key(cell)).copied().unwrap_or(other),
+            },
         }
     }
 }

@@ -7,6 +7,7 @@ pub(crate) mod export;
 mod fields;
 pub(crate) mod import;
 pub(crate) mod inspect;
+mod notes;
 pub(crate) mod predict;
 pub(crate) mod reading;
 mod scored;

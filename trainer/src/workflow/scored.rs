@@ -1,5 +1,6 @@
 //! A model's results on labelled rows or documents, gathered a batch at a time.
 
+use super::notes::notes_by_row;
 use super::reading::{Reading, Rows};
 use crate::checks::decisions::{Decisions, RowOutcome};
 use crate::checks::drift::{BinWeights, Drift};
@@ -11,7 +12,7 @@ use crate::numeric::{Objective, Targets};
 use crate::samples::classify::classify;
 use crate::samples::table::number_groups;
 use rayon::prelude::*;
-use scorelet_runtime::{Decision, Model, most_likely};
+use scorelet_runtime::{Decision, Field, Model, Notes, most_likely};
 use std::collections::BTreeMap;
 
 /// What each of two classes' weights must be multiplied by for the positive one to have this share.
@@ -19,29 +20,6 @@ pub(super) fn base_rate_factors(rate: f64, positive: u32, targets: &Targets) -> 
     let priors = targets.priors();
     let wanted = |class: u32| if class == positive { rate } else { 1.0 - rate };
     [0, 1].map(|class| (wanted(class) / priors[class as usize]) as f32)
-}
-
-/// Marks each of `rows` that gets a note, and counts them by field in `noted`.
-pub(super) fn find_unusual(
-    model: &Model,
-    rows: &[f32],
-    noted: &mut BTreeMap<String, usize>,
-) -> Vec<bool> {
-    let width = model.field_count();
-    let mut is_unusual = vec![false; rows.len() / width];
-    for field in model.fields() {
-        let mut count = 0;
-        for (row, is_unusual) in rows.chunks_exact(width).zip(&mut is_unusual) {
-            if field.notes(row[field.index()]).any() {
-                *is_unusual = true;
-                count += 1;
-            }
-        }
-        if count > 0 {
-            *noted.entry(field.name().into()).or_default() += count;
-        }
-    }
-    is_unusual
 }
 
 pub(super) struct Scored<'a> {
@@ -52,8 +30,8 @@ pub(super) struct Scored<'a> {
     pub rows: Rows,
     keeps_values: bool,
     probabilities: Vec<f32>,
-    /// Whether each row of a table has a note.
-    pub is_unusual: Vec<bool>,
+    /// The notes of each row of a table.
+    pub notes: Vec<Notes>,
     /// Whether each document is "other".
     is_other: Vec<bool>,
     noted: BTreeMap<String, usize>,
@@ -68,7 +46,7 @@ impl<'a> Scored<'a> {
             rows: Rows::default(),
             keeps_values: for_report,
             probabilities: Vec::new(),
-            is_unusual: Vec::new(),
+            notes: Vec::new(),
             is_other: Vec::new(),
             noted: BTreeMap::new(),
         }
@@ -85,7 +63,12 @@ impl<'a> Scored<'a> {
             self.probabilities.extend(classified.into_iter().flat_map(|own| own.probabilities));
         } else {
             self.probabilities.extend(score(&self.model, &rows.values)?);
-            self.is_unusual.extend(find_unusual(&self.model, &rows.values, &mut self.noted));
+            let fields: Vec<Field> = self.model.fields().collect();
+            let (notes, counts) = notes_by_row(&fields, &rows.values);
+            self.notes.extend(notes);
+            for (field, count) in fields.iter().zip(counts).filter(|(_, count)| *count > 0) {
+                *self.noted.entry(field.name().into()).or_default() += count;
+            }
         }
         if self.keeps_values {
             self.rows.values.extend(rows.values);
@@ -138,13 +121,11 @@ impl<'a> Scored<'a> {
     }
 
     fn outcomes(&self, targets: &Targets, roles: ClassRoles) -> Vec<RowOutcome> {
-        let policy = self.model.policy();
         let outcome = |(row, probabilities): (usize, &[f32])| {
             let predicted =
                 Some(most_likely(probabilities)).filter(|_| self.is_other.get(row) != Some(&true));
-            let is_unusual = self.is_unusual.get(row) == Some(&true);
-            let decision =
-                policy.and_then(|policy| Decision::of(&policy, probabilities, is_unusual));
+            let notes = self.notes.get(row).copied().unwrap_or_default();
+            let decision = self.model.decide(probabilities, notes);
             let is_approved = |bad| {
                 decision.map_or(predicted != Some(bad), |decision| decision == Decision::Approve)
             };
@@ -154,7 +135,7 @@ impl<'a> Scored<'a> {
                 is_bad: roles.bad.map(|bad| targets.class(row) == bad),
                 is_approved: roles.bad.map(is_approved),
                 decision,
-                is_unusual,
+                is_unusual: notes.any() && decision == Some(Decision::Refer),
             }
         };
         self.probabilities.chunks_exact(targets.classes()).enumerate().map(outcome).collect()
@@ -162,7 +143,7 @@ impl<'a> Scored<'a> {
 
     fn drift(&self, targets: &Targets) -> Option<Drift> {
         let mut bins = BinWeights::new(&self.model).filter(|_| self.keeps_values)?;
-        bins.add_rows(&self.rows.values, &self.probabilities, targets.weights());
+        bins.add_rows(&self.rows.values, &self.probabilities, Some(targets));
         bins.finish().ok()
     }
 }

@@ -56,7 +56,7 @@ fn is_blank_from(cells: &Strings, first: usize) -> bool {
 }
 
 impl Block {
-    /// A line that is not UTF-8 is read as Windows-1252.
+    /// A cell that is not UTF-8 is read as Windows-1252, which leaves the cells beside it as they are.
     pub(super) fn new(bytes: &[u8], line: u64, dialect: Dialect) -> Self {
         let mut text = String::with_capacity(bytes.len() + 1);
         let mut first_recoded = None;
@@ -64,11 +64,13 @@ impl Block {
             text.push_str(valid);
         } else {
             for (bytes, line) in bytes.split_inclusive(|&byte| byte == b'\n').zip(line..) {
-                if let Ok(valid) = str::from_utf8(bytes) {
-                    text.push_str(valid);
-                } else {
-                    first_recoded.get_or_insert(line);
-                    text.push_str(&WINDOWS_1252.decode_without_bom_handling(bytes).0);
+                for cell in bytes.split_inclusive(|byte| b",;|\t".contains(byte)) {
+                    if let Ok(valid) = str::from_utf8(cell) {
+                        text.push_str(valid);
+                    } else {
+                        first_recoded.get_or_insert(line);
+                        text.push_str(&WINDOWS_1252.decode_without_bom_handling(cell).0);
+                    }
                 }
             }
         }
@@ -76,6 +78,10 @@ impl Block {
             text.push('\n');
         }
         Self { text, at: 0, line, dialect, first_recoded, notices: Notices::default() }
+    }
+
+    pub(super) fn text(&self) -> &str {
+        &self.text
     }
 
     /// Adds the next row, sound or not, to `cells`, passing over empty lines.

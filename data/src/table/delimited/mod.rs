@@ -6,11 +6,12 @@ mod split;
 
 pub(super) use block::Block;
 
-use super::Source;
 use super::layout::{self, SAMPLE, usual_width};
 use super::reader::{Heading, Notices};
 use super::record::Record;
-use crate::cells::decimals::{FileKind, Mark, Votes, settle};
+use super::{Source, forms};
+use crate::cells::decimals::FileKind;
+use crate::cells::notation::FirstCells;
 use crate::cells::numbers::is_number;
 use crate::error::Result;
 use block::Dialect;
@@ -39,6 +40,7 @@ impl Delimited {
     ) -> Result<(Self, Heading)> {
         let mut blocks = Blocks::new(source, text);
         let head = blocks.peek(HEAD_BYTES, Dialect::default())?;
+        forms::refuse_other_text(source, head.text())?;
         let from = source.options().header_line.unwrap_or(1);
         let delimiter = delimiter(&head, from);
         let first_rows = first_rows(&head, from, delimiter);
@@ -46,11 +48,15 @@ impl Delimited {
 
         let dialect = Dialect { delimiter, width: None };
         let mut table = Self { blocks, dialect, has_seen_end: false };
-        let header = table.read_header(header_line, notices)?;
+        let header = match header_line {
+            0 => (!first_rows.is_empty()).then(|| Heading::numbered(usual_width(&first_rows))),
+            line => table.read_header(line, notices)?,
+        };
         let header = header.ok_or_else(|| Heading::missing(source, header_line))?;
         table.dialect.width = Some(header.len());
-        let marks = table.decimal_marks(source, header.len())?;
-        Ok((table, Heading { header, first_rows, marks }))
+        let first_cells = table.first_cells(header.len())?;
+        let kind = if delimiter == b',' { FileKind::CommaSeparated } else { FileKind::OtherText };
+        Ok((table, Heading { header, first_rows, first_cells, kind }))
     }
 
     /// Reads up to the first row from `line` on that holds anything, and returns that row.
@@ -66,19 +72,15 @@ impl Delimited {
         Ok(None)
     }
 
-    fn decimal_marks(&mut self, source: &Source, width: usize) -> Result<Vec<Mark>> {
-        let mut votes = vec![Votes::default(); width];
+    fn first_cells(&mut self, width: usize) -> Result<Vec<FirstCells>> {
+        let mut columns = vec![FirstCells::default(); width];
         let mut head = self.blocks.peek(HEAD_BYTES, self.dialect)?;
         for row in head.filled_rows().filter(|row| row.fault.is_none()) {
-            for (votes, cell) in votes.iter_mut().zip(row.cells()) {
-                votes.add(cell);
+            for (column, cell) in columns.iter_mut().zip(row.cells()) {
+                column.add(cell);
             }
         }
-        let kind = match self.dialect.delimiter {
-            b',' => FileKind::CommaSeparated,
-            _ => FileKind::OtherText,
-        };
-        Ok(settle(&votes, kind, source.options().decimal))
+        Ok(columns)
     }
 
     /// The next rows, about `size` bytes of them, short of any closing totals.

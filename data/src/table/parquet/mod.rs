@@ -8,7 +8,8 @@ use super::reader::{Heading, Request};
 use super::record::Record;
 use super::source::Seekable;
 use super::stream::{most_unpacked, too_packed};
-use crate::cells::decimals::{FileKind, Mark, Votes, settle};
+use crate::cells::decimals::FileKind;
+use crate::cells::notation::{FirstCells, Notation};
 use crate::cells::numbers::DecimalMark;
 use crate::error::Result;
 use crate::frame::{Column, Frame, Values};
@@ -20,6 +21,7 @@ use parquet::file::reader::{FileReader, Length, SerializedFileReader};
 use parquet::schema::types::ColumnDescriptor;
 use rayon::prelude::*;
 use std::io;
+use std::sync::Arc;
 
 /// The most rows of a frame.
 const FRAME_ROWS: usize = 4_096;
@@ -36,8 +38,8 @@ pub(super) struct ParquetRows {
     /// The most text that one column of a frame may unpack to.
     most_text_bytes: u64,
     given_mark: Option<DecimalMark>,
-    /// Each wanted column's decimal mark, once the first frame has shown it.
-    marks: Option<Vec<Mark>>,
+    /// Each wanted column's notation, once the first frame has shown it.
+    notations: Option<Vec<Arc<Notation>>>,
     next_group: usize,
     group: RowGroup,
     /// The line that the next row would have below a header in delimited text.
@@ -68,13 +70,13 @@ fn index_names(metadata: &FileMetaData) -> Option<Vec<String>> {
     Some(names.map(String::from).collect())
 }
 
-/// What a column's text shows of its decimal mark.
-fn votes(column: &Column) -> Votes {
-    let mut votes = Votes::default();
+/// How a column's text writes any numbers.
+fn notation(column: &Column, given_mark: Option<DecimalMark>) -> Arc<Notation> {
+    let mut cells = FirstCells::default();
     if matches!(column.values, Values::Text(_) | Values::Category { .. }) {
-        (0..column.len()).for_each(|row| votes.add(&column.text(row)));
+        (0..column.len()).for_each(|row| cells.add(&column.text(row)));
     }
-    votes
+    Arc::new(cells.notation(FileKind::Typed, given_mark, None))
 }
 
 impl ParquetRows {
@@ -99,7 +101,8 @@ impl ParquetRows {
         let heading = Heading {
             header: Record { cells: names, line: 1, fault: None },
             first_rows: Vec::new(),
-            marks: vec![Mark::LikelyPoint; leaves.len()],
+            first_cells: vec![FirstCells::default(); leaves.len()],
+            kind: FileKind::Typed,
         };
         let rows = Self {
             index_names: index_names(metadata).unwrap_or_default(),
@@ -107,7 +110,7 @@ impl ParquetRows {
             leaves,
             most_text_bytes: most_bytes.min(MAX_FRAME_BYTES),
             given_mark: source.options().decimal,
-            marks: None,
+            notations: None,
             next_group: 0,
             group: RowGroup::default(),
             line: 2,
@@ -154,12 +157,11 @@ impl ParquetRows {
         let mut frame = request.frame(values, (self.line..).take(rows).collect());
         self.line += rows as u64;
 
-        let marks = self.marks.get_or_insert_with(|| {
-            let votes: Vec<Votes> = frame.columns.iter().map(votes).collect();
-            settle(&votes, FileKind::Typed, self.given_mark)
+        let notations = self.notations.get_or_insert_with(|| {
+            frame.columns.iter().map(|column| notation(column, self.given_mark)).collect()
         });
-        for (column, mark) in frame.columns.iter_mut().zip(marks) {
-            column.mark = *mark;
+        for (column, notation) in frame.columns.iter_mut().zip(notations) {
+            column.notation = notation.clone();
         }
         Ok(Some(frame))
     }

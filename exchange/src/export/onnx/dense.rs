@@ -3,7 +3,7 @@
 use super::builder::AttributeValue;
 use super::{Export, Result};
 use crate::proto::FLOAT;
-use scorelet_graph::{Activation, Layer, PiecewiseLinear, Range, Term};
+use scorelet_graph::{Activation, InputCode, Layer, PiecewiseLinear, Range, Term};
 
 /// The runtime's `ln` takes any smaller share as this.
 const LEAST_SHARE: f32 = 1e-30;
@@ -54,6 +54,39 @@ impl Export<'_> {
         let flags = onnx.cast(&flags, FLOAT);
         let zeros = onnx.with_row("Mul", &flags, &[0.0f32]);
         Ok(onnx.node("Add", &[&values, &zeros]))
+    }
+
+    /// The inputs with NaN for each code, and then an indicator of each code.
+    pub(super) fn codes(&mut self, input: Range, codes: &[InputCode]) -> Result<String> {
+        let width = input.len as usize;
+        let input = self.tensor_of(input)?;
+        if codes.is_empty() {
+            return Ok(input);
+        }
+        // Each pass takes out one more code of every input. NaN equals nothing, and so fills a pass up.
+        let mut passes: Vec<Vec<f32>> = Vec::new();
+        let mut counts = vec![0; width];
+        for code in codes {
+            let own = code.input as usize;
+            if counts[own] == passes.len() {
+                self.reserve(width)?;
+                passes.push(vec![f32::NAN; width]);
+            }
+            passes[counts[own]][own] = code.value;
+            counts[own] += 1;
+        }
+        let onnx = &mut self.onnx;
+        let missing = onnx.row(&[f32::NAN]);
+        let mut amounts = input.clone();
+        for pass in passes {
+            let is_code = onnx.with_row("Equal", &input, &pass);
+            amounts = onnx.node("Where", &[&is_code, &missing, &amounts]);
+        }
+        let coded = onnx.columns(&input, codes.iter().map(|code| code.input));
+        let values: Vec<f32> = codes.iter().map(|code| code.value).collect();
+        let is_code = onnx.with_row("Equal", &coded, &values);
+        let indicators = onnx.cast(&is_code, FLOAT);
+        Ok(onnx.concat(&[amounts, indicators]))
     }
 
     /// Each segment adds its slope times the part of it that the input has passed.

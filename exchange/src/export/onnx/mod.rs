@@ -10,6 +10,9 @@ use crate::proto::{self, Entry, FLOAT, ML, OperatorSet, STRING};
 use builder::{AttributeValue, Builder};
 use prost::Message;
 use scorelet_graph::{Graph, Range, Stage};
+use scorelet_runtime::spelling::{
+    MISSING_AMONG_NUMBERS, MISSING_ANYWHERE, TRUTH_VALUES, shortest_numeral,
+};
 use std::collections::BTreeMap;
 
 const OUTPUT: &str = "probabilities";
@@ -125,10 +128,16 @@ impl<'a> Export<'a> {
         };
         // ONNX matches strings exactly, so the usual spellings are listed, and "" for a missing value.
         let names = (0..count).filter_map(|index| field.category(index));
-        let spellings =
-            names.flat_map(|name| [name.into(), name.to_lowercase(), name.to_uppercase()]);
-        let indices: BTreeMap<String, f32> = (spellings.chain([String::new()]))
-            .filter_map(|spelling| field.parse_category(&spelling).map(|index| (spelling, index)))
+        let numerals = names.clone().filter_map(shortest_numeral);
+        let numerals = numerals.flat_map(|numeral| [numeral.into(), format!("{numeral}.0")]);
+        let words = [&MISSING_ANYWHERE[..], &MISSING_AMONG_NUMBERS, TRUTH_VALUES.as_flattened()];
+        let cases =
+            names.chain(words.concat()).chain(["", "True", "False", "Yes", "No", "NaN", "None"]);
+        let cases = cases.flat_map(|name| [name.into(), name.to_lowercase(), name.to_uppercase()]);
+        let value =
+            |spelling: &str| field.parse_category(spelling).filter(|&own| own != count as f32);
+        let indices: BTreeMap<String, f32> = (cases.chain(numerals))
+            .filter_map(|spelling| value(&spelling).map(|index| (spelling, index)))
             .collect();
         let (keys, values) = indices.into_iter().unzip();
         let input = self.onnx.input(field.name(), STRING);
@@ -145,6 +154,7 @@ impl<'a> Export<'a> {
             Stage::Softmax { logits } => self.softmax(*logits)?,
             Stage::Logit { shares } => self.logit(*shares)?,
             Stage::Blend { terms, bias } => self.blend(terms, bias)?,
+            Stage::Codes { input, codes } => self.codes(*input, codes)?,
             Stage::Curve { input, functions } => self.curve(*input, functions)?,
             Stage::Lookup { input, rows, layer } => self.lookup(*input, rows, layer)?,
             Stage::Dense { input, layer } => {

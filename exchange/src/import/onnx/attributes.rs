@@ -1,8 +1,38 @@
 //! The numbers and strings that a graph stores: constants, and nodes' attributes.
 
-use crate::error::{Result, damaged, quoted, unsupported};
+use crate::error::{Result, damaged, quoted, unknown, unsupported};
 use crate::import::classifier::check_class_count;
 use crate::proto::{Attribute, DOUBLE, FLOAT, INT32, INT64, Node, STRING, Tensor};
+
+/// The attributes of each operator that are read, or that cannot change a score. A name that ends in
+/// `_` stands for all that start with it. Any other operator has none, or is refused itself.
+const KNOWN_ATTRIBUTES: [(&str, &str); 20] = [
+    ("ArgMax", "axis keepdims select_last_index"),
+    ("BatchNormalization", "epsilon momentum training_mode"),
+    ("Cast", "to saturate"),
+    ("Concat", "axis"),
+    ("Constant", "value"),
+    ("Flatten", "axis"),
+    ("Gather", "axis"),
+    ("Gemm", "alpha beta transA transB"),
+    ("Imputer", "imputed_value_floats replaced_value_float"),
+    ("LinearClassifier", "classlabels_ coefficients intercepts multi_class post_transform"),
+    ("Normalizer", "norm"),
+    ("OneHotEncoder", "cats_int64s cats_strings zeros"),
+    ("ReduceSum", "axes keepdims noop_with_empty_axes"),
+    ("Reshape", "allowzero"),
+    ("Scaler", "offset scale"),
+    ("Slice", "axes starts ends"),
+    ("Softmax", "axis"),
+    ("Squeeze", "axes"),
+    (
+        "TreeEnsembleClassifier",
+        "base_values class_ids class_nodeids class_treeids class_weights classlabels_ \
+         nodes_falsenodeids nodes_featureids nodes_hitrates nodes_missing_value_tracks_true \
+         nodes_modes nodes_nodeids nodes_treeids nodes_truenodeids nodes_values post_transform",
+    ),
+    ("ZipMap", "classlabels_"),
+];
 
 /// A tensor of numbers or of strings.
 pub(super) struct Constant {
@@ -63,6 +93,22 @@ pub(super) fn per_column(numbers: &[f64], width: usize) -> Option<Vec<f64>> {
 }
 
 impl Node {
+    /// Refuses an attribute that the node's operator is not known to have.
+    pub(super) fn check_attributes(&self) -> Result<()> {
+        let known = KNOWN_ATTRIBUTES.iter().find(|(operator, _)| *operator == self.op_type);
+        let is_known = |name: &str| {
+            let name = name.strip_suffix("_as_tensor").unwrap_or(name);
+            let mut names = known.iter().flat_map(|(_, names)| names.split(' '));
+            names.any(|own| own == name || (own.ends_with('_') && name.starts_with(own)))
+        };
+        match self.attribute.iter().find(|attribute| !is_known(&attribute.name)) {
+            Some(attribute) => {
+                Err(unknown(&format!("{} attribute", quoted(&self.op_type)), &attribute.name))
+            }
+            None => Ok(()),
+        }
+    }
+
     fn find(&self, name: &str) -> Option<&Attribute> {
         self.attribute.iter().find(|attribute| attribute.name == name)
     }

@@ -1,4 +1,4 @@
-//! Reads an ONNX classifier, as `skl2onnx` writes it.
+//! Reads an ONNX classifier, as `skl2onnx` or PyTorch writes it.
 //!
 //! The graph is run once on symbols: each tensor is a [`Value`] that says what it would hold.
 
@@ -79,6 +79,7 @@ pub(super) fn read(file: &[u8]) -> Result<Classifier> {
         library: "onnx",
         is_named: !reader.has_wide_input,
         warnings: Vec::new(),
+        missing: None,
         inputs: reader.inputs,
         labels: reader.labels,
         estimator,
@@ -169,6 +170,7 @@ impl Reader {
                 arguments.push(value.clone());
             }
             let outputs = self.run(node, &arguments)?;
+            node.check_attributes()?;
             tensors.extend(node.output.iter().map(String::as_str).zip(outputs));
         }
         Ok(())
@@ -183,11 +185,11 @@ impl Reader {
             _ => None,
         };
         let kind = tensor.map(|tensor| tensor.elem_type);
-        let (Some(width @ 1..), Some(kind @ (FLOAT | DOUBLE | INT32 | INT64 | STRING))) =
+        let (Some(width @ 1..), Some(kind @ (FLOAT | DOUBLE | INT32 | INT64 | BOOL | STRING))) =
             (width, kind)
         else {
             return Err(unsupported(format!("the input {}", quoted(&input.name))).help(
-                "an input must be rows of a stated number of floats, doubles, integers or strings",
+                "an input must be rows of a stated number of floats, doubles, integers, booleans or strings",
             ));
         };
         let fields = self.inputs.len()..check_field_count(self.inputs.len().saturating_add(width))?;
@@ -195,7 +197,8 @@ impl Reader {
         check_count(input.name.len(), 1_024, "bytes in the name of an input")?;
         for column in 0..width {
             let suffix = if width == 1 { String::new() } else { format!("_{column}") };
-            self.inputs.push(Input::named(input.name.clone() + &suffix));
+            let named = Input::named(input.name.clone() + &suffix);
+            self.inputs.push(Input { has_truth_values: kind == BOOL, ..named });
         }
         Ok(Value::Columns(Rc::new(fields.map(|field| Feature::new(field, None)).collect()), kind))
     }
@@ -209,6 +212,15 @@ impl Reader {
         let to = node.int("to").map(|to| to as i32);
         let output = match (node.op_type.as_str(), arguments) {
             ("Identity", [value]) => value.clone(),
+            // Rows are flat already, and a single score for each is the same with or without its axis.
+            ("Flatten", [value @ (Columns(..) | Scores(..))])
+                if node.int("axis").is_none_or(|axis| axis == 1) =>
+            {
+                value.clone()
+            }
+            ("Squeeze", [value @ Scores(network, _), ..]) if network.outputs() == 1 => {
+                value.clone()
+            }
             ("Constant", []) => {
                 let tensor = node.tensor("value").ok_or_else(|| refused(node))?;
                 Value::Constant(Rc::new(Constant::new(tensor)?))

@@ -1,5 +1,6 @@
 //! The operators of linear models and networks, and the ways that their scores become probabilities.
 
+use super::attributes::Constant;
 use super::{Value, refused};
 use crate::error::{Error, Result, damaged, unsupported};
 use crate::import::classifier::Link;
@@ -29,7 +30,7 @@ pub(super) enum Form {
 
 pub(super) fn not_probabilities() -> Error {
     unsupported("a model whose output is not class probabilities")
-        .help("convert a classifier that has predict_proba, without the option raw_scores")
+        .help("convert a classifier that has predict_proba, without the option raw_scores, or end a network in a softmax or a sigmoid")
 }
 
 fn first_layer(features: &[Feature], weights: Vec<f64>, bias: Vec<f64>) -> Network {
@@ -91,6 +92,65 @@ fn with_next_layer(
     Some(network)
 }
 
+/// The network that multiplies `input` by a matrix of `rows` rows and `width` columns.
+fn multiplied(input: &Value, weights: Vec<f64>, rows: usize, width: usize) -> Option<Network> {
+    match input {
+        _ if weights.is_empty() => None,
+        Value::Columns(features, kind) if features.len() == rows && *kind != STRING => {
+            Some(first_layer(features, weights, vec![0.0; width]))
+        }
+        Value::Scores(network, form) if network.outputs() == rows => {
+            with_next_layer(network, *form, weights, width)
+        }
+        _ => None,
+    }
+}
+
+/// `alpha × input × matrix + beta × bias`, where the matrix may be stored transposed, as PyTorch's are.
+fn gemm(node: &Node, input: &Value, matrix: &Constant, bias: &[Value]) -> Option<Network> {
+    let [first, second] = matrix.dims[..] else { return None };
+    let is_transposed = node.int("transB").is_some_and(|flag| flag != 0);
+    let (rows, width) = if is_transposed { (second, first) } else { (first, second) };
+    let factor = |name| f64::from(node.float(name).unwrap_or(1.0));
+    let alpha = factor("alpha");
+    let place = |at: usize| if is_transposed { at % width * rows + at / width } else { at };
+    let weights = (0..matrix.numbers.len()).map(|at| alpha * matrix.numbers[place(at)]).collect();
+    let mut network = multiplied(input, weights, rows, width)?;
+    match bias {
+        [] => {}
+        [Value::Constant(bias)] => {
+            add_scaled(&mut network.last_layer().bias, factor("beta"), &bias.per_column(width)?);
+        }
+        _ => return None,
+    }
+    node.int("transA").is_none_or(|flag| flag == 0).then_some(network)
+}
+
+/// Batch normalisation of a layer's sums, folded into that layer.
+fn normalized(node: &Node, network: &Network, form: Form, parameters: &[Value]) -> Option<Network> {
+    let width = network.outputs();
+    let per_column = |parameter: &Value| match parameter {
+        Value::Constant(constant) => constant.per_column(width),
+        _ => None,
+    };
+    let parameters: Vec<Vec<f64>> = parameters.iter().map(per_column).collect::<Option<_>>()?;
+    let [scale, shift, mean, variance] = &parameters[..] else { return None };
+    if form != Form::Sums || node.int("training_mode").is_some_and(|flag| flag != 0) {
+        return None;
+    }
+    let epsilon = f64::from(node.float("epsilon").unwrap_or(1e-5));
+    let factor = |output: usize| scale[output] / (variance[output] + epsilon).sqrt();
+    let mut network = network.clone();
+    let SourceLayer { weights, bias, .. } = network.last_layer();
+    for (at, weight) in weights.iter_mut().enumerate() {
+        *weight *= factor(at % width);
+    }
+    for (output, bias) in bias.iter_mut().enumerate() {
+        *bias = (*bias - mean[output]) * factor(output) + shift[output];
+    }
+    Some(network)
+}
+
 /// The node's output, if it is a step of a network.
 pub(super) fn run(node: &Node, values: &[Value]) -> Option<Value> {
     match changed_network(node, values) {
@@ -102,20 +162,17 @@ pub(super) fn run(node: &Node, values: &[Value]) -> Option<Value> {
 /// The network after a node that adds a layer, or that changes the last one's weights.
 fn changed_network(node: &Node, values: &[Value]) -> Option<(Network, Form)> {
     use Form::{OnePlusExponential, Sigmoid, Sums};
-    use Value::{Columns, Constant, Scores};
+    use Value::{Constant, Scores};
     match (node.op_type.as_str(), values) {
-        ("MatMul", [input, Constant(matrix)]) if !matrix.numbers.is_empty() => {
+        ("MatMul", [input, Constant(matrix)]) => {
             let [rows, width] = matrix.dims[..] else { return None };
-            let weights = matrix.numbers.clone();
-            match input {
-                Columns(features, kind) if features.len() == rows && *kind != STRING => {
-                    Some((first_layer(features, weights, vec![0.0; width]), Sums))
-                }
-                Scores(network, form) if network.outputs() == rows => {
-                    Some((with_next_layer(network, *form, weights, width)?, Sums))
-                }
-                _ => None,
-            }
+            Some((multiplied(input, matrix.numbers.clone(), rows, width)?, Sums))
+        }
+        ("Gemm", [input, Constant(matrix), bias @ ..]) => {
+            Some((gemm(node, input, matrix, bias)?, Sums))
+        }
+        ("BatchNormalization", [Scores(network, form), parameters @ ..]) => {
+            Some((normalized(node, network, *form, parameters)?, Sums))
         }
         ("Add", [Scores(network, Sums), Constant(terms)]) => {
             let terms = terms.per_column(network.outputs())?;

@@ -2,13 +2,16 @@
 
 mod schema;
 mod trees;
+pub(super) mod ubjson;
 
 use super::classifier::{Classifier, Estimator, Link, check_class_count, check_field_count};
+use super::doubt::Doubt;
 use super::feature::{Feature, Step};
 use super::input::Input;
 use super::network::{Network, SourceLayer};
-use crate::error::{Result, damaged, quoted, unsupported};
+use crate::error::{Result, damaged, quoted, unknown, unsupported};
 use schema::{Encoding, Learner, Model, parse_count};
+use serde_json::Value;
 use std::collections::BTreeMap;
 
 pub(super) fn read(text: &str) -> Result<Classifier> {
@@ -17,6 +20,10 @@ pub(super) fn read(text: &str) -> Result<Classifier> {
         return Err(unsupported("a model of several targets"));
     }
     let bias = base_margins(&learner)?;
+    let class_count = bias.len().max(2);
+    if let Some(member) = learner.objective.others.keys().find(|key| !key.ends_with("_param")) {
+        return Err(unknown("member", member));
+    }
     let mut inputs = inputs(&learner)?;
     let mut warnings = Vec::new();
     let booster = &learner.gradient_booster;
@@ -25,16 +32,30 @@ pub(super) fn read(text: &str) -> Result<Classifier> {
         ("gblinear", Some(model)) => Estimator::Network(linear(model, inputs.len(), &bias)?),
         ("gbtree" | "dart", Some(model)) => {
             name_categories(model, &version, &mut inputs)?;
-            Estimator::Trees(trees::read(&learner, model, bias, &mut inputs, &mut warnings)?)
+            let trees = trees::read(&learner, model, bias, &mut inputs, &mut warnings)?;
+            // A data frame has field names. Its categories were positions, and an array's were values.
+            if model.cats.enc.is_empty()
+                && version[..] < [3, 1][..]
+                && !learner.feature_names.is_empty()
+            {
+                for input in inputs.iter_mut().filter(|input| input.categories.is_some()) {
+                    input.doubt = Some(Doubt::Unnamed);
+                }
+            }
+            Estimator::Trees(trees)
         }
         (name, _) => return Err(unsupported(format!("the booster {}", quoted(name)))),
     };
+    let wrapper = learner.attributes.wrapper()?;
+    let label = |class: &Value| class.as_str().map_or_else(|| class.to_string(), str::to_owned);
+    let labels = wrapper.classes.filter(|classes| classes.len() == class_count);
     Ok(Classifier {
         library: "xgboost",
         is_named: !learner.feature_names.is_empty(),
         warnings,
         inputs,
-        labels: None,
+        missing: wrapper.missing.map(|missing| missing as f32),
+        labels: labels.map(|classes| classes.iter().map(label).collect()),
         estimator,
         link: Link::Softmax,
     })
@@ -66,13 +87,20 @@ fn inputs(learner: &Learner) -> Result<Vec<Input>> {
     if ![0, count].contains(&learner.feature_names.len()) {
         return Err(damaged("feature_names does not match num_feature"));
     }
+    let is_unknown =
+        |kind: &&String| !["float", "int", "q", "i", "c", "categorical"].contains(&kind.as_str());
+    if let Some(kind) = learner.feature_types.iter().find(is_unknown) {
+        return Err(unknown("feature type", kind));
+    }
     let input = |field: usize| {
-        let is_category = learner.feature_types.get(field).is_some_and(|kind| kind == "c");
+        let kind = learner.feature_types.get(field).map_or("float", String::as_str);
         Input {
             name: learner.feature_names.get(field).cloned().unwrap_or_else(|| format!("f{field}")),
             // Every split has a side for missing values, and the file does not say whether training saw any.
             expects_missing: true,
-            categories: is_category.then(BTreeMap::new),
+            categories: ["c", "categorical"].contains(&kind).then(BTreeMap::new),
+            has_truth_values: kind == "i",
+            ..Input::default()
         }
     };
     Ok((0..count).map(input).collect())
@@ -81,25 +109,24 @@ fn inputs(learner: &Learner) -> Result<Vec<Input>> {
 /// From version 3.1, a model trained on a data frame has its categories' names.
 fn name_categories(model: &Model, version: &[u32], inputs: &mut [Input]) -> Result<()> {
     for (encoding, input) in model.cats.enc.iter().zip(inputs) {
-        let names = category_names(encoding, version, &input.name)?;
-        if !names.is_empty() {
-            input.categories = Some((0..).zip(names).collect());
+        let is_ascii = encoding.values.iter().all(|byte| (0..128).contains(byte));
+        match &encoding.offsets {
+            // These versions count characters where they should count bytes, and so cut the names.
+            Some(offsets) if !is_ascii && version < &[3, 4][..] => {
+                input.doubt = Some(Doubt::Garbled(offsets.len().saturating_sub(1)));
+            }
+            _ if encoding.values.is_empty() => {}
+            _ => input.categories = Some((0..).zip(category_names(encoding)?).collect()),
         }
     }
     Ok(())
 }
 
-fn category_names(encoding: &Encoding, version: &[u32], field: &str) -> Result<Vec<String>> {
+fn category_names(encoding: &Encoding) -> Result<Vec<String>> {
     let Some(offsets) = &encoding.offsets else {
         return Ok(encoding.values.iter().map(i64::to_string).collect());
     };
     let bytes: Vec<u8> = encoding.values.iter().map(|&byte| byte as u8).collect();
-    // These versions count characters where they should count bytes, and cut the names.
-    if !bytes.is_ascii() && version < &[3, 3][..] {
-        return Err(unsupported(format!("the category names of field {}", quoted(field))).help(
-            "XGBoost garbles names outside ASCII when it saves them; rename them and train again",
-        ));
-    }
     let name = |ends: &[usize]| Some(str::from_utf8(bytes.get(ends[0]..ends[1])?).ok()?.into());
     let names: Option<Vec<String>> = offsets.windows(2).map(name).collect();
     names.ok_or_else(|| damaged("a category's name is not text"))

@@ -18,9 +18,10 @@ pub(super) fn read(
     warnings: &mut Vec<String>,
 ) -> Result<Ensemble> {
     let count = trees_used(learner, model, bias.len(), warnings)?;
+    let dart_weights = model.weight_drop.as_ref().or(learner.gradient_booster.weight_drop.as_ref());
     let mut trees = Vec::new();
     for (index, tree) in model.trees[..count].iter().enumerate() {
-        let weight = match &learner.gradient_booster.weight_drop {
+        let weight = match dart_weights {
             Some(weights) => *weights.get(index).ok_or_else(|| too_short("weight_drop"))?,
             None => 1.0,
         };

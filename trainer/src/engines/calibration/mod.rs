@@ -5,6 +5,7 @@
 
 mod piecewise;
 
+use crate::numeric::line_search::backtrack;
 use crate::numeric::running::last_floats;
 use crate::numeric::{Derivatives, Objective, Targets};
 use scorelet_graph::{Graph, PiecewiseLinear, Range, Segment, Stage};
@@ -17,6 +18,10 @@ const CHARGE: f64 = 1.0;
 const LEAST_SLOPE: f64 = 0.05;
 /// A map of several classes multiplies their logits by at most this.
 const MOST_SLOPE: f32 = 20.0;
+/// A bias that would move by less than this has converged.
+const LEAST_STEP: f64 = 1e-3;
+/// Where all probabilities are saturated, the loss says too little of how far to go.
+const LONGEST_STEP: f64 = 2.0;
 /// Aligning a stage's arrays adds less padding than this.
 const ALIGNMENT: usize = 16;
 
@@ -56,7 +61,7 @@ impl Calibration {
     /// Only the biases that make the mean probabilities match the classes' rates.
     pub fn matching_rates(logits: &[f32], targets: &Targets) -> Self {
         let mut map = Self::identity(targets.objective);
-        map.fit_biases(logits, targets, 12);
+        map.fit_biases(logits, targets, 100);
         map
     }
 
@@ -109,19 +114,29 @@ impl Calibration {
         targets.derivatives(&mapped.collect::<Vec<_>>())
     }
 
-    /// Takes this many damped Newton steps on each bias.
+    /// Takes up to this many Newton steps on each bias, each only as long as lowers the loss.
     fn fit_biases(&mut self, logits: &[f32], targets: &Targets, steps: usize) {
         let outputs = self.bias.len();
-        // The biases of several classes move at once, so each takes a shorter step.
-        let damping = if outputs > 1 { 0.7 } else { 1.0 };
         for _ in 0..steps {
-            let Derivatives { gradients, hessians, .. } = self.derivatives(logits, targets);
-            for (output, bias) in self.bias.iter_mut().enumerate() {
+            let Derivatives { loss, gradients, hessians } = self.derivatives(logits, targets);
+            let newton_step = |output: usize| {
                 let sum = |values: &[f32]| {
                     values[output..].iter().step_by(outputs).map(|&x| f64::from(x)).sum::<f64>()
                 };
-                *bias -=
-                    damping * (sum(&gradients) / (sum(&hessians) + 1.0)).clamp(-1.0, 1.0) as f32;
+                (sum(&gradients) / (sum(&hessians) + 1.0)).clamp(-LONGEST_STEP, LONGEST_STEP)
+            };
+            let step: Vec<f64> = (0..outputs).map(newton_step).collect();
+            if step.iter().all(|part| part.abs() < LEAST_STEP) {
+                return;
+            }
+            let shortened = |length: f64| {
+                let moved =
+                    self.bias.iter().zip(&step).map(|(bias, part)| bias - (length * part) as f32);
+                Self { bias: moved.collect(), ..self.clone() }
+            };
+            match backtrack(loss, shortened, |map| map.derivatives(logits, targets).loss) {
+                Some((better, _)) => *self = better,
+                None => return,
             }
         }
     }
@@ -215,6 +230,13 @@ mod tests {
             "{found:?}"
         );
         assert_eq!(fitted(|logit| logit).summary(), None);
+    }
+
+    #[test]
+    fn rates_are_restored_however_far_off_the_logits_are() {
+        let targets = Targets::new(Objective::Binary, [0, 0, 0, 1].repeat(500));
+        let found = Calibration::matching_rates(&[25.0; 2_000], &targets).apply(&[25.0]);
+        assert!((found[0] + 3f32.ln()).abs() < 0.01, "{found:?}");
     }
 
     #[test]

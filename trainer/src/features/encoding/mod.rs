@@ -231,8 +231,7 @@ mod tests {
 
     #[test]
     fn the_spread_stage_writes_the_inputs_that_learners_see() {
-        let categories =
-            Some(Categories { names: vec!["a".into(), "b".into()], aliases: Vec::new() });
+        let categories = Some(Categories::new(vec!["a".into(), "b".into()], []));
         let field =
             |categories, learns_missing| Field { learns_missing, categories, ..Field::default() };
         let row = |row: u16| {

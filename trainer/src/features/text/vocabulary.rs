@@ -147,7 +147,7 @@ impl Vocabulary {
             let term = corpus.terms[place];
             let is_stopped = term.stems.iter().any(|stem| stopped.contains(stem));
             let is_wanted = match term.kind {
-                TermKind::Word => true,
+                TermKind::Word | TermKind::Accented => true,
                 TermKind::Title => !is_stopped,
                 TermKind::Pair => !is_stopped && choice.pairs,
             };

@@ -148,6 +148,10 @@ pub fn fields(model: &Description) -> Grid {
         let values = field
             .range
             .map_or_else(|| some_of(&field.categories), |[low, high]| format!("{low} to {high}"));
+        let values = match &field.special_codes[..] {
+            [] => values,
+            codes => format!("{values}; codes {}", some_of(codes)).trim_start_matches("; ").into(),
+        };
         [
             field.name.clone(),
             format!("{:>6}", percent(field.importance)),

@@ -6,7 +6,7 @@ use crate::{Candidate, Decisions, Drift, Groups, Metrics, Movement, Rates, Score
 /// A wider confusion matrix fits neither a terminal nor a page.
 const WIDEST_CONFUSION: usize = 26;
 
-/// AUC, accuracy and log loss, each with a word on how to read it.
+/// AUC, accuracy, log loss and the test of calibration, each with a word on how to read it.
 pub fn headline(metrics: &Metrics) -> Grid {
     let of =
         metrics.positive.as_ref().map_or("mean of each class against the rest".into(), |label| {
@@ -34,6 +34,11 @@ pub fn headline(metrics: &Metrics) -> Grid {
             "log loss".into(),
             figure(metrics.log_loss),
             format!("the calibration error is {}", figure(metrics.calibration_error)),
+        ],
+        [
+            "probabilities".into(),
+            metrics.calibration_test.verdict.into(),
+            metrics.calibration_test.to_string(),
         ],
     ];
     let weights = metrics.effective_rows.map(|rows| {

@@ -239,9 +239,15 @@ impl Documents {
         }
 
         let mut warnings: Vec<Warning> = warnings.into_iter().map(Warning::from).collect();
-        let mut labels =
-            Labels::new(&labels, &format!("the list of classes in {name}"), &mut warnings)
-                .map_err(|error| error.help(SUBFOLDERS))?;
+        // A subfolder, or a class that the model already has, is meant as one whatever its name.
+        let is_class = |label: &str| inputs.source().is_none() || known.contains(&label);
+        let mut labels = Labels::new(
+            &labels,
+            is_class,
+            &format!("the list of classes in {name}"),
+            &mut warnings,
+        )
+        .map_err(|error| error.help(SUBFOLDERS))?;
         for (class, label) in labels.of_row.drain(..known.len()).zip(known) {
             if let Some(class) = class {
                 labels.classes[usize::from(class)] = label.to_string();

@@ -10,7 +10,7 @@ use std::cmp::Reverse;
 /// A column named `phone` with no more values than this says what kind, not whose.
 const FEW_VALUES: usize = 10;
 /// The fewest values of a column that is taken for the customers.
-const MANY_VALUES: usize = 100;
+pub(crate) const MANY_CUSTOMERS: usize = 100;
 /// Smaller numbers under a name like `phone` or `address` are amounts, such as years at an address.
 const LEAST_CONTACT_NUMBER: f32 = 100_000.0;
 
@@ -53,7 +53,8 @@ impl Identifier {
             None if has_emails => Certainty::Partial,
             None => Certainty::Shared,
         };
-        let qualifies = groups.count < groups.of_row.len() && count_values(&groups) >= MANY_VALUES;
+        let qualifies =
+            groups.count < groups.of_row.len() && count_values(&groups) >= MANY_CUSTOMERS;
         Self { name: name.into(), groups: qualifies.then_some(groups), certainty }
     }
 
@@ -64,7 +65,7 @@ impl Identifier {
         let is_identifier = match KeyName::of(name)? {
             KeyName::CustomerKey => values > FEW_VALUES,
             KeyName::Contact => values > FEW_VALUES && least >= LEAST_CONTACT_NUMBER,
-            KeyName::Customer | KeyName::OtherKey => values >= MANY_VALUES,
+            KeyName::Customer | KeyName::OtherKey => values >= MANY_CUSTOMERS,
         };
         is_identifier.then(|| Self::new(name, groups, false))
     }
@@ -77,7 +78,7 @@ impl Identifier {
         let has_emails = email_rows >= MIN_CUSTOMERS;
         let is_identifier = has_emails
             || (values > FEW_VALUES && names_people(name))
-            || (values >= MANY_VALUES && KeyName::of(name).is_some());
+            || (values >= MANY_CUSTOMERS && KeyName::of(name).is_some());
         if !is_identifier {
             return None;
         }

@@ -1,12 +1,14 @@
 //! Works out from its cells and its name what a column holds.
 
 use super::ColumnType;
+use super::digits::{DOUBLE_LIMIT, Digits, Meaning};
 use super::groups::customer_keys;
 use super::identifiers::Identifier;
 use super::names::{KeyName, names_date, names_unique_key};
 use crate::error::{Error, Remedy, Result};
 use rustc_hash::FxHashSet;
 use scorelet_data::{Column, Frame, Misfit, Values, is_date};
+use scorelet_runtime::spelling::truth_value;
 
 /// A column with more distinct numbers than this is not a set of codes such as `0, 1, 2, 3+`.
 const FEW_CODES: usize = 12;
@@ -14,12 +16,12 @@ const FEW_CODES: usize = 12;
 const MIN_CODE_ROWS: usize = 5;
 /// How many of a column's words are tried as dates.
 const DATES_TRIED: usize = 1_000;
-/// From here on, an `f64` merges neighbouring whole numbers.
-const EXACT_LIMIT: f64 = (1_u64 << 53) as f64;
 
 /// What a column turns out to be.
 pub(super) enum Verdict {
     Numbers(Vec<f32>),
+    /// Whole numbers of which some become equal in an `f32`.
+    RoundedNumbers(Vec<f32>),
     Words,
     /// Many different numbers, which a typed file says are text.
     NumbersAsText,
@@ -86,6 +88,9 @@ pub(super) struct Evidence {
     unsettled: usize,
     first_word: Option<FirstWord>,
     words_differ: bool,
+    /// Whether some word is not one such as `true` or `no`.
+    has_other_words: bool,
+    digits: Digits,
     /// Whether some number is not a date such as 20240131.
     is_unpacked: bool,
     unique: UniqueWholes,
@@ -101,6 +106,10 @@ impl Evidence {
 
     pub fn is_forced(&self) -> bool {
         self.forced.is_some()
+    }
+
+    pub fn may_be_numbers(&self) -> bool {
+        self.forced != Some(ColumnType::Category)
     }
 
     /// Whether every cell is missing.
@@ -129,6 +138,9 @@ impl Evidence {
                 Err(misfit) => self.add_word(frame, column, row, misfit),
             },
         );
+        if self.numbers > 0 {
+            self.digits.add_spellings(column);
+        }
     }
 
     #[inline(always)]
@@ -138,6 +150,7 @@ impl Evidence {
             return;
         }
         self.numbers += 1;
+        self.digits.add_number(value, column, row);
         if !(self.is_unpacked && self.unique.has_failed) {
             self.test_for_date_or_key(value, column, row);
         }
@@ -148,7 +161,7 @@ impl Evidence {
         if self.unique.has_failed {
             return;
         }
-        let long = (value.abs() >= EXACT_LIMIT).then(|| column.text(row).parse().ok());
+        let long = (value.abs() >= DOUBLE_LIMIT).then(|| column.text(row).parse().ok());
         let short = Some(value as i64).filter(|&whole| whole as f64 == value);
         self.unique.add(long.flatten().or(short));
     }
@@ -161,6 +174,7 @@ impl Evidence {
             text: column.text(row).into(),
             error: frame.locate(column.misfit(row, misfit)),
         });
+        self.has_other_words = self.has_other_words || truth_value(&column.text(row)).is_none();
         self.words_differ = self.words_differ || first.text != column.text(row);
     }
 
@@ -187,10 +201,17 @@ impl Evidence {
     }
 
     fn into_numbers(self, name: &str) -> Result<Verdict> {
+        let meaning = self.digits.meaning(&self.values);
+        if meaning == Meaning::Codes && self.forced.is_none() {
+            return Ok(Verdict::Words);
+        }
         let Some(FirstWord { error, .. }) = self.first_word else {
-            return Ok(Verdict::Numbers(self.values));
+            let is_rounded = meaning == Meaning::RoundedAmounts;
+            return Ok(if is_rounded { Verdict::RoundedNumbers } else { Verdict::Numbers }(
+                self.values,
+            ));
         };
-        if error.remedy.is_some() {
+        if error.remedy.is_some() || error.help.is_some() {
             return Err(error.into());
         }
         let remedy = Remedy::ReadAsCategory { column: name.into() };
@@ -211,7 +232,10 @@ impl Evidence {
     /// Whether it has words that are categories, and not mistakes among numbers.
     fn holds_words(&self) -> bool {
         let is_mostly_numbers = 2 * (self.numbers + self.unsettled) > self.numbers + self.words;
-        if is_mostly_numbers {
+        let is_zero_or_one = |value: &f32| [0.0, 1.0].contains(value) || value.is_nan();
+        if self.words > 0 && !self.has_other_words && self.values.iter().all(is_zero_or_one) {
+            true
+        } else if is_mostly_numbers {
             self.words >= MIN_CODE_ROWS
                 && 2 * self.unsettled <= self.words
                 && !self.has_many_values()

@@ -2,21 +2,25 @@
 
 mod copies;
 mod digest;
+mod digits;
 mod documents;
 mod groups;
 mod identifiers;
 mod infer;
 mod labels;
+mod memory;
 mod names;
 mod roles;
 mod scan;
+mod spellings;
 mod words;
 
 pub use documents::{Dataset, Documents, text_column};
 pub use groups::GroupBy;
 pub(crate) use groups::{GroupSource, NO_CUSTOMER, RowGroups, customer_keys, number_groups};
-pub(crate) use labels::{KnownClasses, Labels, label_key};
-pub(crate) use names::names_people;
+pub(crate) use identifiers::MANY_CUSTOMERS;
+pub(crate) use labels::{KnownClasses, Labels, label_key, missing_labels};
+pub(crate) use names::{names_customer, names_people};
 pub(crate) use roles::read_weights;
 pub(crate) use scorelet_data::{find_name, is_missing, tidy};
 pub(crate) use words::Words;
@@ -120,6 +124,11 @@ impl Table {
 
     fn of_scan(mut scan: Scan) -> Self {
         scan.leave_out_personal_words();
+        for column in &mut scan.table.columns {
+            if let Cells::Words(words) = &mut column.cells {
+                *words = spellings::unified(words);
+            }
+        }
         scan.into_table(copies::copied_rows)
     }
 }

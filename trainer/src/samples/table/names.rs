@@ -1,7 +1,7 @@
 //! What a column's name says about its cells.
 
 const IDENTIFIER: &str = "id identifier uid";
-const NUMBER: &str = "no nr num number ref";
+const NUMBER: &str = "no nr nbr num number nummer numero número ref";
 const CONTACT: &str = "email mail phone mobile address surname ssn iban passport";
 const CUSTOMER: &str =
     "customer cust client applicant borrower debtor member user person patient household";
@@ -15,6 +15,12 @@ const SHARED: &str = "branch store shop office region area district city state c
                       category type segment occupation industry";
 /// What makes a measure of a name such as `days_since_id_change`.
 const MEASURE: &str = "days months years age since count total amount score";
+
+/// What may follow a contact in a name that is still that of the contact, as in `phone_home_2`.
+const CONTACT_DETAIL: &str =
+    "line home work office business cell primary secondary alt full street";
+/// What is numbered one by one, so that whole numbers which never repeat are no amounts.
+const RECORD: &str = "ticket case serial seq sequence record row";
 
 /// A name that marks a column as an identifier, even though its values repeat.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -53,7 +59,14 @@ impl KeyName {
 /// Whether a name marks whole numbers that never repeat as an identifier.
 pub(super) fn names_unique_key(name: &str) -> bool {
     let words = words(name);
-    has(&words, &[IDENTIFIER, "key index"]) || has(last(&words), &[NUMBER, CONTACT, "code"])
+    // At the start of a name, as in `num_views`, a word for a number says how many.
+    has(&words, &[IDENTIFIER, "key index"])
+        || has(words.get(1..).unwrap_or_default(), &[NUMBER]) && !has(&words, &["of"])
+        || has(last(&words), &[NUMBER, CONTACT, RECORD, "code"])
+}
+
+pub(crate) fn names_customer(name: &str) -> bool {
+    matches!(KeyName::of(name), Some(KeyName::CustomerKey | KeyName::Customer))
 }
 
 pub(super) fn names_date(name: &str) -> bool {
@@ -63,7 +76,12 @@ pub(super) fn names_date(name: &str) -> bool {
 /// Whether a column's name says that its words tell people apart.
 pub(crate) fn names_people(name: &str) -> bool {
     let words = words(name);
-    has(&words, &[CONTACT])
+    let is_detail = |word: &[String]| {
+        has(word, &[CONTACT_DETAIL, NUMBER, IDENTIFIER]) || word[0].parse::<u8>().is_ok()
+    };
+    // `address_state` and `mobile_brand` say something about a contact, and not whose it is.
+    let subject = words.chunks(1).rfind(|word| !is_detail(word));
+    subject.is_some_and(|word| has(word, &[CONTACT]))
         || (has(&words, &[IDENTIFIER, NUMBER, "name"])
             && (words.len() == 1 || has(&words, &[CUSTOMER, WHOSE_NAME])))
 }
@@ -73,10 +91,13 @@ fn words(name: &str) -> Vec<String> {
     let mut spaced = String::new();
     let mut after_lower = false;
     for letter in name.chars() {
-        if after_lower && letter.is_uppercase() {
+        if after_lower && (letter.is_uppercase() || letter.is_numeric()) {
             spaced.push(' ');
         }
-        spaced.push(letter);
+        match letter {
+            '#' | '№' => spaced += " no ",
+            _ => spaced.push(letter),
+        }
         after_lower = letter.is_lowercase();
     }
     let spaced = spaced.to_lowercase();
@@ -84,10 +105,13 @@ fn words(name: &str) -> Vec<String> {
     runs.flat_map(split_compound).filter(|word| !word.is_empty()).map(String::from).collect()
 }
 
-/// The two parts of a word such as `customerid`. Any other word is its own first part.
+/// The two parts of a word such as `customerid` or `kontonummer`. Any other word is its own first part.
 fn split_compound(word: &str) -> [&str; 2] {
+    if let Some(noun) = word.strip_suffix("nummer") {
+        return [noun, "nummer"];
+    }
     let parts = |noun| Some([noun, word.strip_prefix(noun)?]);
-    let mut compounds = entries(&[CUSTOMER, HOLDING]).filter_map(parts);
+    let mut compounds = entries(&[CUSTOMER, HOLDING, RECORD]).filter_map(parts);
     let is_key = |[_, rest]: &[&str; 2]| entries(&[IDENTIFIER, NUMBER]).any(|key| key == *rest);
     compounds.find(is_key).unwrap_or([word, ""])
 }
@@ -125,6 +149,22 @@ mod tests {
             for name in names.split('|') {
                 assert_eq!(KeyName::of(name), expected, "{name}");
             }
+        }
+    }
+
+    #[test]
+    fn a_name_says_whether_its_column_tells_records_or_people_apart() {
+        for name in ["Ticket #", "LoanNr_ChkDgt", "case", "Antragsnummer", "TICKETNO", "№"] {
+            assert!(names_unique_key(name), "{name}");
+        }
+        for name in ["income", "num_views", "# of calls", "total_number_of_views"] {
+            assert!(!names_unique_key(name), "{name}");
+        }
+        for name in ["address", "address_line1", "home_phone_2", "EmailAddress", "mobile_no"] {
+            assert!(names_people(name), "{name}");
+        }
+        for name in ["address_state", "mobile_brand", "email_domain", "phone type"] {
+            assert!(!names_people(name), "{name}");
         }
     }
 }

@@ -3,6 +3,7 @@
 use super::groups::RowGroups;
 use super::identifiers::{Identifier, customer_column};
 use super::infer::{Evidence, Verdict};
+use super::memory::check_room;
 use super::roles::RoleColumns;
 use super::{
     Cells, Column, ColumnType, GroupBy, GroupSource, Labels, LeftOut, Table, TableOptions, Words,
@@ -14,7 +15,6 @@ use std::ops::ControlFlow;
 
 /// Boosting sums gradients in 32 bits, which leaves too few per row beyond this.
 const MAX_ROWS: usize = 20_000_000;
-/// Training holds each cell in 4 bytes, twice.
 const MAX_CELLS: usize = 1_000_000_000;
 
 /// A table whose columns have been read, and whose groups and digest are still to be settled.
@@ -70,7 +70,7 @@ impl Scan {
         let table = &mut scan.table;
         table.target = reader.header()[roles.places()[0]].clone();
         let place = format!("column {} of {}", quoted(&table.target), table.name);
-        table.labels = Labels::new(&roles.labels, &place, &mut table.warnings)?;
+        table.labels = Labels::new(&roles.labels, |_| false, &place, &mut table.warnings)?;
         roles.fill(table, source)?;
         Ok(scan)
     }
@@ -82,6 +82,15 @@ impl Scan {
             }
             Verdict::Identifier(identifier) => return self.leave_out(identifier),
             Verdict::Numbers(values) => Cells::Numbers(values),
+            Verdict::RoundedNumbers(values) => {
+                let message = format!(
+                    "column {} has whole numbers that become equal, since a number keeps about 7 digits",
+                    quoted(name)
+                );
+                let remedy = Remedy::ReadAsCategory { column: name.into() };
+                self.table.warnings.push(Warning::new(message).with_remedy(remedy));
+                Cells::Numbers(values)
+            }
             Verdict::Words => Cells::Words(Words::new()),
             Verdict::NumbersAsText => {
                 let message = format!(
@@ -181,12 +190,22 @@ fn first_pass(
     let mut places = roles.places().to_vec();
     let role_count = places.len();
     places.extend(candidates.iter().map(|candidate| candidate.place));
-    reader.for_each(&selection(places), Frame::checked, |frame| {
+    // A column that is sure to be left out, or to be read as words, has no say in the decimal mark.
+    let may_be_numbers = |candidate: &&Candidate| {
+        let place = candidate.place;
+        candidate.evidence.may_be_numbers()
+            && reader.varies(place)
+            && !reader.header()[place].is_empty()
+    };
+    let numbers =
+        candidates.iter().filter(may_be_numbers).map(|candidate| candidate.place).collect();
+    reader.for_each(&Selection { numbers, ..selection(places) }, Frame::checked, |frame| {
         if roles.rows() + frame.rows() > most_rows {
             let limit = format!("training takes at most {MAX_ROWS} rows and {MAX_CELLS} cells");
             let error = scorelet_data::Error::data(limit).help("train on a sample of the rows");
             return Err(error.at(frame.place(most_rows - roles.rows())));
         }
+        check_room(roles.rows() * candidates.len()).map_err(|error| error.at(frame.place(0)))?;
         roles.add(&frame)?;
         for (candidate, column) in candidates.iter_mut().zip(&frame.columns[role_count..]) {
             candidate.evidence.add(&frame, column);

@@ -36,13 +36,24 @@ impl Words {
     }
 
     pub fn add(&mut self, cell: &str) {
-        let code = self.index.get(cell).copied().unwrap_or_else(|| {
+        let code = self.code(cell);
+        self.codes.push(code);
+    }
+
+    /// The same cells with another spelling for each code.
+    pub fn respelled(&self, spellings: &[&str]) -> Self {
+        let mut words = Self::new();
+        let codes: Vec<u32> = spellings.iter().map(|spelling| words.code(spelling)).collect();
+        Self { codes: self.codes.iter().map(|&code| codes[code as usize]).collect(), ..words }
+    }
+
+    fn code(&mut self, cell: &str) -> u32 {
+        self.index.get(cell).copied().unwrap_or_else(|| {
             *self.index.entry(tidy(cell).into_owned()).or_insert_with_key(|spelling| {
                 self.spellings.push(spelling.clone());
                 self.spellings.len() as u32 - 1
             })
-        });
-        self.codes.push(code);
+        })
     }
 
     /// Adds each of a frame's cells.

@@ -1,14 +1,16 @@
 //! Makes a model file from another tool's model, and from a table like the one that it learned from.
 
+mod checks;
 mod naming;
 
 use super::reading::read_fields;
-use crate::error::{Result, Warning, quoted};
-use crate::policy::{summarize_rows, typical_values};
+use super::train::{import_options, one_of_two};
+use crate::error::{Error, Remedy, Result, Warning};
+use crate::policy::{Cutoffs, Scorecard, summarize_rows, typical_values};
 use naming::Names;
 use scorelet_data::Source;
 use scorelet_exchange::{Classifier, Converted};
-use scorelet_graph::{Field, Graph, Origin};
+use scorelet_graph::{Graph, Origin};
 use sha2::{Digest, Sha256};
 
 /// A profile of this many rows is as good as one of more.
@@ -27,11 +29,34 @@ pub struct ImportOptions {
     pub classes: Vec<String>,
     /// How far rounding a tree model's leaves may move a probability.
     pub tolerance: f64,
+    /// The number that stood for a missing value in training, if the file does not say.
+    pub missing: Option<f32>,
+    /// The bad class, its points and its cut-offs.
+    pub scorecard: Option<Scorecard>,
 }
 
 impl Default for ImportOptions {
     fn default() -> Self {
-        Self { data: None, target: None, ignore: Vec::new(), classes: Vec::new(), tolerance: 1e-4 }
+        Self {
+            data: None,
+            target: None,
+            ignore: Vec::new(),
+            classes: Vec::new(),
+            tolerance: 1e-4,
+            missing: None,
+            scorecard: None,
+        }
+    }
+}
+
+impl ImportOptions {
+    fn check(&self) -> Result<()> {
+        let Some(scorecard) = &self.scorecard else { return Ok(()) };
+        if matches!(scorecard.cutoffs, Some(Cutoffs::Rates { .. })) && self.data.is_none() {
+            let error = Error::options("an approval rate needs applicants to be measured on");
+            return Err(error.with_remedy(Remedy::ImportWithTable));
+        }
+        scorecard.check()
     }
 }
 
@@ -45,26 +70,32 @@ pub struct Imported {
     pub warnings: Vec<Warning>,
 }
 
-/// Converts LightGBM's text model, XGBoost's JSON model or an ONNX classifier from `skl2onnx`.
+/// Converts LightGBM's text model, XGBoost's JSON or UBJSON model, or an ONNX classifier.
 ///
 /// # Errors
 /// If the file is damaged, holds something that Scorelet cannot represent, or does not fit the options.
 pub fn import(foreign: &[u8], options: &ImportOptions) -> Result<Imported> {
+    options.check()?;
     let mut classifier = Classifier::read(foreign)?;
+    classifier.missing = missing_value(classifier.missing, options.missing)?;
     let mut warnings: Vec<Warning> = classifier.warnings.iter().map(Warning::new).collect();
     let data = options.data.as_ref().map(Source::repeatable).transpose()?;
     let names = Names::settle(&mut classifier, data.as_ref(), options, &mut warnings)?;
 
-    let fields = classifier.fields()?;
     let rows = match &data {
         Some(data) => {
-            let rows = read_profiled_rows(data, &fields)?;
-            warnings.extend(mostly_unknown_categories(&fields, &rows));
+            let rows = read_profiled_rows(data, &mut classifier)?;
+            warnings.extend(checks::check_rounding(classifier.inputs(), data)?);
+            warnings.extend(checks::mostly_unknown_categories(&classifier.fields()?, &rows));
             rows
         }
-        None => classifier.synthetic_rows()?,
+        None => {
+            warnings.extend(checks::long_numbers(classifier.inputs()));
+            classifier.synthetic_rows()?
+        }
     };
     let has_real_rows = data.is_some();
+    let fields = classifier.fields()?;
     let typical = has_real_rows.then(|| typical_values(&fields, &rows));
 
     let Converted { mut graph, error_bound } =
@@ -72,16 +103,40 @@ pub fn import(foreign: &[u8], options: &ImportOptions) -> Result<Imported> {
     graph.about.target = names.target;
     graph.classes = names.classes;
     graph.origin = Some(origin(foreign, options));
-    summarize_rows(&mut graph, rows, has_real_rows)?;
+    if let Some(scorecard) = &options.scorecard {
+        graph.about.positive = Some(one_of_two(&graph.classes, &scorecard.bad, "bad")?);
+    }
+    warnings.extend(summarize_rows(&mut graph, rows, has_real_rows, options.scorecard.as_ref())?);
+    warnings.extend(checks::unsaved_missing_value(&classifier, &graph.fields));
     Ok(Imported { file: graph.write()?, error_bound, warnings })
 }
 
-/// The table's first rows, one after another, as a model with these fields takes them.
-fn read_profiled_rows(table: &Source, fields: &[Field]) -> Result<Vec<f32>> {
-    let prefix = Graph::new(fields.to_vec()).prefix();
+fn missing_value(saved: Option<f32>, given: Option<f32>) -> Result<Option<f32>> {
+    match (saved, given) {
+        (Some(saved), Some(given)) if saved != given => Err(Error::options(format!(
+            "the file says that {saved} stands for a missing value, and not {given}"
+        ))),
+        _ => Ok(saved.or(given).filter(|value| !value.is_nan())),
+    }
+}
+
+/// The table's first rows, one after another, as the model takes them. An input that turns out to
+/// hold only 0 and 1, or their words, is given truth values.
+fn read_profiled_rows(table: &Source, classifier: &mut Classifier) -> Result<Vec<f32>> {
+    let mut fields = classifier.fields()?;
+    for field in fields.iter_mut().filter(|field| field.categories().is_none()) {
+        field.has_truth_values = true;
+    }
+    let prefix = Graph::new(fields).prefix();
     let pipeline = prefix.open()?;
     let runtime_fields = (0..).map_while(|index| pipeline.field(index)).collect();
-    read_fields(runtime_fields, table, PROFILED_ROWS)
+    let rows = read_fields(runtime_fields, table, PROFILED_ROWS)?;
+    for (index, input) in classifier.inputs_mut().iter_mut().enumerate() {
+        let mut values = rows.iter().skip(index).step_by(pipeline.field_count());
+        input.has_truth_values |=
+            values.all(|&value| value == 0.0 || value == 1.0 || value.is_nan());
+    }
+    Ok(rows)
 }
 
 /// An imported model's data is the file that it came from.
@@ -89,24 +144,6 @@ fn origin(foreign: &[u8], options: &ImportOptions) -> Origin {
     Origin {
         version: env!("CARGO_PKG_VERSION").into(),
         data_hash: hex::encode(&Sha256::digest(foreign)[..16]),
-        options: format!("import --tolerance {}", options.tolerance),
+        options: import_options(options),
     }
-}
-
-/// Warns of each field where the table seems to have names and the model codes, or the other way round.
-fn mostly_unknown_categories(fields: &[Field], rows: &[f32]) -> Vec<Warning> {
-    let mut warnings = Vec::new();
-    for (index, field) in fields.iter().enumerate() {
-        let Some(categories) = field.categories() else { continue };
-        let other = categories.names.len();
-        let values = rows.iter().skip(index).step_by(fields.len());
-        let unknown = values.filter(|&&value| value == other as f32).count();
-        if other > 0 && 2 * unknown > rows.len() / fields.len() {
-            let name = quoted(&field.name);
-            warnings.push(Warning::new(format!(
-                "most values of {name} are not among the model's categories"
-            )));
-        }
-    }
-    warnings
 }

@@ -2,7 +2,7 @@
 
 use super::ImportOptions;
 use crate::error::{Error, Remedy, Result, Warning, counted, listed, quoted};
-use crate::samples::table::{is_missing, label_key};
+use crate::samples::table::{label_key, missing_labels};
 use scorelet_data::{Frame, Reader, Selection, Source};
 use scorelet_exchange::{Classifier, Input};
 use std::collections::{BTreeSet, HashSet};
@@ -13,6 +13,8 @@ const DEFAULT_TARGET: &str = "target";
 /// A target column is read until it has this many more values than there are classes, since some
 /// may turn out to be spellings of a missing value.
 const SPARE_LABELS: usize = 17;
+/// More than any field may have.
+const MOST_CATEGORIES: usize = 1 << 16;
 
 pub(super) struct Names {
     pub target: String,
@@ -45,6 +47,10 @@ impl Names {
             let first = quoted(&classifier.inputs()[0].name);
             let message = format!("the file has no field names, so they start at {first}");
             warnings.push(Warning::new(message).with_remedy(Remedy::NameFieldsFromTable));
+        }
+
+        if let Some(data) = data {
+            warnings.extend(settle_categories(classifier.inputs_mut(), data)?);
         }
 
         let target = column.as_ref().map(|column| &column.name).or(options.target.as_ref());
@@ -163,6 +169,25 @@ fn match_in_order(
     Ok(())
 }
 
+/// Gives each input whose categories are in doubt the values of its column.
+fn settle_categories(inputs: &mut [Input], data: &Source) -> Result<Vec<Warning>> {
+    let mut warnings = Vec::new();
+    for input in inputs.iter_mut().filter(|input| input.is_in_doubt()) {
+        let mut table = Reader::open(data)?;
+        let column = table.column(&input.name)?;
+        let values = sorted_labels(distinct_values(&mut table, column, MOST_CATEGORIES)?);
+        let found = listed(values.iter().map(String::as_str));
+        if input.settle(values)? {
+            warnings.push(Warning::new(format!(
+                "took the categories of {} for {found}, sorted as pandas does; that is right only if \
+                 training had just these, in this order",
+                quoted(&input.name)
+            )));
+        }
+    }
+    Ok(warnings)
+}
+
 /// The first `most` different values of a column that are not empty.
 fn distinct_values(table: &mut Reader, column: usize, most: usize) -> Result<Vec<String>> {
     let mut keys = HashSet::new();
@@ -185,9 +210,10 @@ fn distinct_values(table: &mut Reader, column: usize, most: usize) -> Result<Vec
 /// Sorts a column's values as scikit-learn sorts labels.
 fn sorted_labels(mut labels: Vec<String>) -> Vec<String> {
     let number = |label: &str| label.parse::<f64>().ok();
-    // Among numbers, `NA` and its kin are missing values. Among words they may be a class.
-    if labels.iter().all(|label| is_missing(label) || number(label).is_some()) {
-        labels.retain(|label| !is_missing(label));
+    let all: Vec<&str> = labels.iter().map(String::as_str).collect();
+    let missing: Vec<String> = missing_labels(&all).into_iter().map(String::from).collect();
+    labels.retain(|label| !missing.contains(label));
+    if labels.iter().all(|label| number(label).is_some()) {
         labels.sort_by(|a, b| number(a).unwrap_or(0.0).total_cmp(&number(b).unwrap_or(0.0)));
     } else {
         labels.sort();

@@ -6,6 +6,7 @@ mod text;
 pub use stages::StageDescription;
 pub use text::{Keywords, TextDescription};
 
+use crate::features::likely_codes::code_text;
 use scorelet_graph::{Field, Graph, Layout, Policy, Usual, serial_number};
 use scorelet_runtime::{Model, OpenError};
 use serde::Serialize;
@@ -104,6 +105,8 @@ pub struct FieldDescription {
     pub typical: Option<String>,
     /// A number outside this range is noted.
     pub range: Option<[f32; 2]>,
+    /// The numbers that are codes, and so get no note for lying outside the range.
+    pub special_codes: Vec<String>,
     /// Its share of how far the probabilities move when fields are shuffled among training rows.
     pub importance: f64,
 }
@@ -195,6 +198,7 @@ fn describe_field(field: &Field, usual: Option<Usual>, importance: u16) -> Field
         expects_gaps: field.expects_missing,
         typical: usual.map(typical),
         range: usual.filter(|_| categories.is_none()).map(|usual| [usual.lowest, usual.highest]),
+        special_codes: field.special_codes.iter().map(|code| code_text(code.value)).collect(),
         importance: f64::from(importance) / f64::from(u16::MAX),
     }
 }

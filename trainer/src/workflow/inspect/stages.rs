@@ -48,6 +48,7 @@ fn name(stage: &Stage, stored: &StoredStage) -> &'static str {
         Stage::Softmax { .. } => "softmax",
         Stage::Logit { .. } => "logit",
         Stage::Blend { .. } => "blend",
+        Stage::Codes { .. } => "codes",
         Stage::Curve { .. } => "curve",
         Stage::Lookup { .. } => "lookup",
         Stage::Dense { .. } => "dense",
@@ -69,6 +70,7 @@ fn shape(stage: &Stage) -> String {
         Stage::Softmax { logits } => counted(logits.len as usize, "logit"),
         Stage::Logit { .. } => counted(outputs, "share"),
         Stage::Blend { terms, .. } => counted(terms.len(), "term"),
+        Stage::Codes { codes, .. } => counted(codes.len(), "special code"),
         Stage::Curve { functions, .. } => {
             let segments = functions.iter().map(|function| function.segments.len()).max();
             let segments = counted(segments.unwrap_or(0), "segment");
@@ -135,6 +137,7 @@ fn operations(stage: &Stage) -> usize {
     match stage {
         Stage::Softmax { .. } | Stage::Logit { .. } | Stage::Spread { .. } => outputs,
         Stage::Blend { terms, .. } => terms.len() * outputs,
+        Stage::Codes { codes, .. } => codes.len(),
         Stage::Curve { functions, .. } => {
             functions.iter().map(|function| function.segments.len()).sum()
         }

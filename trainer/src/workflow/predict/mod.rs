@@ -10,7 +10,7 @@ use scorelet_data::{
     Column, DocumentBatch, Encoded, Format, Frame, Inputs, Selection, Source, Strings, Values,
     Writer,
 };
-use scorelet_runtime::{Model, ScoreError};
+use scorelet_runtime::{Field, Model, ScoreError};
 use scores::{Outcome, Scorer, Scores};
 use serde::Serialize;
 use std::io::Write;
@@ -54,7 +54,11 @@ pub struct Predicted {
 impl Predicted {
     fn of_batch(batch: &DocumentBatch, scores: &Scores) -> Self {
         let frame = &batch.frame;
-        let is_noted = |outcome: &&Outcome| matches!(outcome, Outcome::Noted | Outcome::Other);
+        let is_noted = |outcome: &&Outcome| match outcome {
+            Outcome::Scored(notes) => notes.any(),
+            Outcome::Other => true,
+            Outcome::Failed => false,
+        };
         let mut summary = Self {
             rows: frame.rows(),
             failed: frame.faults.len(),
@@ -129,12 +133,14 @@ pub fn predict_input(
     output: &mut dyn Write,
 ) -> Result<Predicted> {
     let predictor = Predictor::new(model, input, options)?;
-    let fields = model.fields().map(|field| field.name());
-    let names: Vec<&str> = fields.chain(options.keep.iter().map(String::as_str)).collect();
+    let fields: Vec<Field> = model.fields().collect();
+    let names: Vec<&str> =
+        fields.iter().map(Field::name).chain(options.keep.iter().map(String::as_str)).collect();
     let mut writer = Writer::new(options.format, output);
     let mut summary = Predicted::default();
     let warnings = input.for_each(
         &names,
+        &fields,
         model.text_names().next(),
         |selection, table_width| predictor.selection(selection, table_width),
         |batch| predictor.predict(batch),

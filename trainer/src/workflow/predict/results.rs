@@ -3,7 +3,7 @@
 use super::scores::{Outcome, Scores};
 use crate::error::Result;
 use scorelet_data::{Column, Frame, Values};
-use scorelet_runtime::{Decision, Model, most_likely, points, reasons};
+use scorelet_runtime::{Decision, Model, Notes, most_likely, points, reasons};
 use std::sync::Arc;
 
 const DECISIONS: [Decision; 3] = [Decision::Approve, Decision::Refer, Decision::Decline];
@@ -24,7 +24,7 @@ pub(super) struct ResultColumns<'a> {
 struct Scored<'a> {
     index: usize,
     probabilities: &'a [f32],
-    is_noted: bool,
+    notes: Notes,
 }
 
 impl<'a> ResultColumns<'a> {
@@ -79,8 +79,8 @@ impl<'a> ResultColumns<'a> {
     fn rows<'s>(&self, scores: &'s Scores) -> impl Iterator<Item = Option<Scored<'s>>> + use<'s> {
         let rows = scores.probabilities.chunks_exact(self.classes.len()).zip(&scores.outcomes);
         rows.enumerate().map(|(index, (probabilities, &outcome))| {
-            let is_noted = outcome == Outcome::Noted;
-            outcome.has_prediction().then_some(Scored { index, probabilities, is_noted })
+            let Outcome::Scored(notes) = outcome else { return None };
+            Some(Scored { index, probabilities, notes })
         })
     }
 
@@ -100,7 +100,7 @@ impl<'a> ResultColumns<'a> {
         columns.push(self.numbers(scores, |row| points(&policy, row.probabilities)));
         if let Some(names) = &self.decisions {
             let decide = |row: Scored| {
-                let decision = Decision::of(&policy, row.probabilities, row.is_noted)?;
+                let decision = self.model.decide(row.probabilities, row.notes)?;
                 DECISIONS.iter().position(|&known| known == decision).map(|code| code as u32)
             };
             let codes = self.rows(scores).map(|row| decide(row?)).collect();

@@ -3,24 +3,18 @@
 use crate::error::{Result, quoted};
 use crate::samples::classify::classify;
 use crate::workflow::fields::FieldParser;
+use crate::workflow::notes::notes_by_row;
 use scorelet_data::{DocumentBatch, Fault, Frame, Strings, tidy};
-use scorelet_runtime::{Field, Model};
+use scorelet_runtime::{Field, Model, Notes};
 
 /// What became of one row.
 #[derive(Clone, Copy, PartialEq)]
 pub(super) enum Outcome {
-    Scored,
-    /// It was scored, and has a field unlike training's.
-    Noted,
+    /// It was scored, and these are the notes of all its fields.
+    Scored(Notes),
     /// It is a document with too few known terms to get a class.
     Other,
     Failed,
-}
-
-impl Outcome {
-    pub fn has_prediction(self) -> bool {
-        matches!(self, Self::Scored | Self::Noted)
-    }
 }
 
 /// The results of some rows. A row with no prediction has values and probabilities that mean nothing.
@@ -71,19 +65,14 @@ impl<'a> Scorer<'a> {
         let mut workspace = vec![0; self.model.batch_workspace_bytes()];
         self.model.score_batch(&values, width, &mut workspace, &mut scores.probabilities)?;
 
-        let mut is_unusual = vec![false; frame.rows()];
-        for (index, field) in self.fields.iter().enumerate() {
-            for (is_unusual, row) in is_unusual.iter_mut().zip(values.chunks_exact(width)) {
-                *is_unusual |= field.notes(row[index]).any();
-            }
-        }
+        let (notes, _) = notes_by_row(&self.fields, &values);
         for (row, values) in values.chunks_exact(width).enumerate() {
             match frame.fault(row) {
                 Some(fault) => scores.push(Outcome::Failed, &failure_note(frame, fault)),
-                None if is_unusual[row] => {
-                    scores.push(Outcome::Noted, &self.notes(frame, row, values))
+                None if notes[row].any() => {
+                    scores.push(Outcome::Scored(notes[row]), &self.notes(frame, row, values))
                 }
-                None => scores.push(Outcome::Scored, ""),
+                None => scores.push(Outcome::Scored(notes[row]), ""),
             }
         }
         Ok(Scores { values, ..scores })
@@ -95,7 +84,9 @@ impl<'a> Scorer<'a> {
         for ((field, column), &value) in self.fields.iter().zip(&frame.columns).zip(values) {
             let found = field.notes(value);
             let name = field.name();
-            if found.unexpected_gap {
+            if found.unexpected_gap && !value.is_nan() {
+                notes.push(format!("{name}: unexpected special code"));
+            } else if found.unexpected_gap {
                 notes.push(format!("{name}: unexpected gap"));
             } else if found.unknown_category {
                 let cell = quoted(&tidy(&column.text(row)));
@@ -123,7 +114,7 @@ impl<'a> Scorer<'a> {
                     );
                     scores.push(Outcome::Other, &note);
                 }
-                None => scores.push(Outcome::Scored, ""),
+                None => scores.push(Outcome::Scored(Notes::default()), ""),
             }
         }
         Ok(scores)

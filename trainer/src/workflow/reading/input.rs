@@ -2,7 +2,7 @@
 
 use crate::error::{Result, Warning};
 use scorelet_data::{DocumentBatch, Inputs, Reader, Selection, Source};
-use scorelet_runtime::ScoreError;
+use scorelet_runtime::{Field, ScoreError};
 use std::ops::ControlFlow;
 
 /// What a model is applied to.
@@ -52,11 +52,13 @@ impl Input {
     }
 
     /// Does `work` on each batch, on all cores, and hands `take` the results in order. A batch has
-    /// the columns that `names` lists, and has texts only if there is a `text_column`. `select`
-    /// may change how a table of fields is read, given how many columns it has.
+    /// the columns that `names` lists, which start with those of `fields`, and has texts only if there
+    /// is a `text_column`. `select` may change how a table of fields is read, given how many columns
+    /// it has.
     pub(in crate::workflow) fn for_each<T: Send>(
         &self,
         names: &[&str],
+        fields: &[Field],
         text_column: Option<&str>,
         select: impl FnOnce(Selection, usize) -> Selection,
         work: impl Fn(DocumentBatch) -> Result<T> + Sync,
@@ -70,8 +72,10 @@ impl Input {
             }
             (Self::Table(source), None) => {
                 let mut reader = Reader::open(source)?;
-                let selection =
-                    select(Selection::of(reader.columns(names)?), reader.header().len());
+                let mut selection = Selection::of(reader.columns(names)?);
+                let numbers = fields.iter().filter(|field| field.category_count().is_none());
+                selection.numbers = numbers.map(|field| selection.columns[field.index()]).collect();
+                let selection = select(selection, reader.header().len());
                 let work = |frame| work(DocumentBatch { frame, texts: Vec::new() });
                 reader.for_each(&selection, work, take)?;
                 reader.warnings()

@@ -101,7 +101,8 @@ pub(crate) fn read_batches(
     };
     let convert = |batch| Ok(converter.convert(batch));
     let names = wanted.columns();
-    reading.warnings = input.for_each(&names, wanted.text_column, |all, _| all, convert, take)?;
+    reading.warnings =
+        input.for_each(&names, &wanted.fields, wanted.text_column, |all, _| all, convert, take)?;
     batcher.hand_over(each).map(|_| reading)
 }
 

@@ -2,11 +2,8 @@
 
 use super::Options;
 use super::preparation::TextInput;
-use crate::error::{Error, Result, listed, quoted};
-use crate::samples::table::{Table, label_key};
-
-/// Pairs of labels of which the second is always the positive one.
-const YES_AND_NO: [[&str; 2]; 3] = [["0", "1"], ["false", "true"], ["no", "yes"]];
+use crate::error::{Error, Result, quoted};
+use crate::samples::table::{KnownClasses, Table};
 
 /// Each class's training rows, with those that an earlier model learned from. Two or more must have some.
 pub(super) fn training_counts(
@@ -63,24 +60,21 @@ impl Roles {
 
 /// Which of two classes says yes, if the other says no.
 fn affirmative(classes: &[String]) -> Option<u32> {
-    let keys: Vec<String> = classes.iter().map(|label| label_key(label)).collect();
-    YES_AND_NO.into_iter().find_map(|[no, yes]| match &keys[..] {
-        [first, second] if first == no && second == yes => Some(1),
-        [first, second] if first == yes && second == no => Some(0),
-        _ => None,
-    })
+    let known = KnownClasses::new(classes.iter().map(String::as_str));
+    let [no, yes] = ["no", "yes"].map(|label| known.find(label));
+    no.and(yes).filter(|_| classes.len() == 2).map(u32::from)
 }
 
 /// The one of two classes that has this label.
-fn one_of_two(classes: &[String], label: &str, role: &str) -> Result<u32> {
+pub(in crate::workflow) fn one_of_two(classes: &[String], label: &str, role: &str) -> Result<u32> {
     if classes.len() != 2 {
         return Err(Error::options(format!(
             "only one of two classes can be {role}, and the target has {}",
             classes.len()
         )));
     }
-    (0..2).find(|&class| label_key(&classes[class as usize]) == label_key(label)).ok_or_else(|| {
-        let error = Error::options(format!("the target has no label {}", quoted(label)));
-        error.help(format!("its classes are {}", listed(classes.iter().map(String::as_str))))
+    let known = KnownClasses::new(classes.iter().map(String::as_str));
+    known.find(label).map(u32::from).ok_or_else(|| {
+        Error::options(format!("the target has no label {}", quoted(label))).help(known.help())
     })
 }

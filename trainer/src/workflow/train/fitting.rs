@@ -8,14 +8,16 @@ use crate::checks;
 use crate::engines::Control;
 use crate::engines::calibration::Calibration;
 use crate::error::{Result, Warning};
+use crate::learners::validation::CHECKED_ROWS;
 use crate::learners::{Candidate, Estimator, Job, LEAST_CALIBRATION_ROWS, OutOfFold};
-use crate::numeric::Seed;
 use crate::numeric::losses::brier;
-use crate::policy::{Cutoffs, Risk, SCORED_ROWS, profile, set_other_cutoffs, summary};
+use crate::numeric::{Seed, Stream};
+use crate::policy::{Cutoffs, SCORED_ROWS, profile, set_other_cutoffs, summary};
 use crate::samples::Sample;
 use crate::selection::Learner;
 use crate::selection::budget::{Budget, Fit, Shrinking, fit_within};
 use crate::selection::calibration::{CalibrationPlan, predict_out_of_fold};
+use crate::selection::challenger::best_additive;
 use crate::workflow::scored::base_rate_factors;
 use scorelet_graph::{About, Graph};
 use scorelet_runtime::Pipeline;
@@ -85,7 +87,7 @@ impl<'a> Fitting<'a> {
                 .scorecard
                 .as_ref()
                 .zip(run.roles.bad)
-                .map(|(scorecard, bad)| scorecard.policy(bad, Vec::new())),
+                .map(|(scorecard, bad)| scorecard.provisional_policy(bad)),
             ..Graph::new(sample.fields().iter().map(|field| field.to_stored()).collect())
         };
         let mut fitting = Self {
@@ -110,14 +112,23 @@ impl<'a> Fitting<'a> {
         Ok(fitting)
     }
 
-    /// The logistic regression with default settings that a report sets the model beside, if it gets one.
+    /// The logistic regression that a report sets the model beside, if it gets one.
     pub fn of_challenger(run: &Run<'_, 'a>, prepared: &'a Prepared) -> Result<Option<Self>> {
         if !run.options.for_report || run.text.is_some_and(|text| text.earlier.is_some()) {
             return Ok(None);
         }
         let Options { seed, base_rate, cancel, .. } = *run.options;
         let options = &Options { seed, base_rate, cancel, ..Options::default() };
-        let learner = Learner::named("logistic")?.for_input(run.text.is_some())?;
+        let mut learner = Learner::named("logistic")?.for_input(run.text.is_some())?;
+        if run.text.is_none() {
+            let is_cancelled = || options.is_cancelled();
+            let job = Job::new(Seed(seed), Control { progress: None, is_cancelled: &is_cancelled });
+            let random = job.seed.stream(Stream::ChallengerFolds);
+            let folds = prepared.sample().folds_to_check(CHECKED_ROWS, random);
+            if let Some((numbers, _)) = best_additive(&folds, &job)? {
+                learner = learner.with("numbers", numbers)?;
+            }
+        }
         Self::new(&Run { options, ..*run }, &learner, prepared).map(Some)
     }
 
@@ -231,7 +242,7 @@ impl<'a> Fitting<'a> {
         let prefix = graph.prefix();
         let pipeline = prefix.open()?;
         let seen = self.predict_seen(&pipeline);
-        let warnings = checks::fit::warnings(&seen.probabilities, &seen.rows, &self.sample);
+        let mut warnings = checks::fit::warnings(&seen.probabilities, &seen.rows, &self.sample);
         // Rows that the model has not seen stand for the applicants to come, unless seen ones will do.
         let expected =
             unseen.filter(|unseen| seen.brier() < OVERFITTED * unseen.brier()).unwrap_or(seen);
@@ -245,12 +256,10 @@ impl<'a> Fitting<'a> {
             );
         }
         if let Some((scorecard, bad)) = self.options.scorecard.as_ref().zip(self.roles.bad) {
-            let targets = expected.rows.targets();
-            let risk = |row: usize| Risk {
-                probability: expected.probabilities[2 * row + bad as usize],
-                weight: targets.weight(row),
-            };
-            graph.policy = Some(scorecard.policy(bad, (0..targets.len()).map(risk).collect()));
+            let (policy, warning) =
+                scorecard.policy_for(bad, &expected.probabilities, &expected.rows.targets());
+            graph.policy = Some(policy);
+            warnings.extend(warning);
         }
         Ok(warnings)
     }

@@ -7,12 +7,16 @@ mod options;
 mod origin;
 mod preparation;
 mod search;
+mod special;
 mod testing;
 mod trained;
 
+pub(super) use classes::one_of_two;
 pub use grouping::Grouping;
 pub use options::Options;
+pub(super) use origin::import_options;
 pub use preparation::{Preparation, Screened};
+pub use special::Special;
 pub use trained::Trained;
 
 use super::reading::{Input, text_column};
@@ -100,6 +104,7 @@ fn run(
     let test = TestRows::new(&run, test, &prepared, &holdout)?;
     let mut trained = Trained::of_data(&run, &prepared, holdout, &test);
 
+    let challenger = Fitting::of_challenger(&run, &prepared)?;
     let start = Instant::now();
     let mut fitting = Fitting::new(&run, &options.learner, &prepared)?;
     if let Some(tuning) = options.tuning {
@@ -107,7 +112,6 @@ fn run(
         fitting = Fitting::new(&run, &learner, &prepared)?;
         trained.tuned = Some(tuned);
     }
-    let challenger = Fitting::of_challenger(&run, &prepared)?;
     let positive = run.roles.positive;
     drop(given);
     trained.add_fit(fitting.fit()?);

@@ -1,6 +1,6 @@
 //! How to train.
 
-use super::Preparation;
+use super::{Preparation, Special};
 use crate::checks::monotone::Direction;
 use crate::engines::Progress;
 use crate::error::{Error, Remedy, Result};
@@ -41,6 +41,8 @@ pub struct Options<'a> {
     pub reason_orders: u32,
     /// Columns that may move the positive class's probability only one way.
     pub monotone: Vec<(String, Direction)>,
+    /// Numbers that are codes and not amounts.
+    pub special: Vec<Special>,
     /// The steps before fitting.
     pub preparation: Preparation,
     /// A search of the learner's settings.
@@ -69,6 +71,7 @@ impl Default for Options<'_> {
             scorecard: None,
             reason_orders: DEFAULT_REASON_ORDERS,
             monotone: Vec::new(),
+            special: Vec::new(),
             preparation: Preparation::default(),
             tuning: None,
             for_report: false,
@@ -143,6 +146,7 @@ impl Options<'_> {
         let asked = [
             ("a bad class", "bad", self.scorecard.is_some()),
             ("a monotone field", "monotone", !self.monotone.is_empty()),
+            ("a special code", "special", !self.special.is_empty()),
             ("oversampling", "balance", steps.balance == Some(Balance::BorderlineSmote)),
             ("filling missing values", "fill_gaps", steps.fill_gaps),
             ("scaling", "min_max", steps.min_max),

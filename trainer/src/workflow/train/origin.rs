@@ -3,12 +3,13 @@
 //! The options are stored as a command line would give them, whichever front made the model, so
 //! that the same data and options give the same file.
 
-use super::Run;
+use super::{Run, Special};
 use crate::checks::monotone::Direction;
 use crate::policy::profile::DEFAULT_REASON_ORDERS;
 use crate::policy::{Cutoffs, Scorecard};
 use crate::selection::Learner;
 use crate::selection::balance::Balance;
+use crate::workflow::import::ImportOptions;
 use scorelet_graph::Origin;
 
 #[derive(Default)]
@@ -93,6 +94,13 @@ pub(super) fn origin(run: &Run, learner: &Learner, size_limit: usize) -> Origin 
         "monotone",
         options.monotone.iter().map(|(column, direction)| format!("{column}={}", way(direction))),
     );
+    for Special { column, codes } in &options.special {
+        let codes = codes.iter().map(f32::to_string).collect::<Vec<_>>().join(",");
+        words.each(
+            "special",
+            [column.as_ref().map_or(codes.clone(), |own| format!("{own}={codes}"))],
+        );
+    }
     words.preparation(&options.preparation);
     if options.max_size.is_some() {
         // At a fixed width, the smallest size that an error offers still fits once it is asked for.
@@ -104,4 +112,13 @@ pub(super) fn origin(run: &Run, learner: &Learner, size_limit: usize) -> Origin 
         data_hash: hex::encode(table.digest),
         options: words.0.join(" "),
     }
+}
+
+/// The options that shape an imported model's file.
+pub(in crate::workflow) fn import_options(options: &ImportOptions) -> String {
+    let mut words = Words(vec!["import".into()]);
+    words.each("tolerance", [options.tolerance]);
+    words.each("missing", options.missing);
+    options.scorecard.iter().for_each(|scorecard| words.scorecard(scorecard));
+    words.0.join(" ")
 }

@@ -1,10 +1,11 @@
 //! From a table to rows that a learner can fit, with every step fitted on the training rows alone.
 
-use super::Run;
+use super::{Run, Special, special};
 use crate::checks::monotone;
 use crate::error::{Error, Remedy, Result, listed, quoted};
 use crate::features::imputation::choose_imputation;
 use crate::features::lifting::Lifting;
+use crate::features::likely_codes::likely_codes;
 use crate::features::screening::redundant_fields;
 use crate::learners::{Estimator, boxed};
 use crate::samples::corpus::Corpus;
@@ -13,6 +14,8 @@ use crate::samples::table::{Documents, LeftOut, Table, find_name, label_key, tid
 use crate::samples::{EarlierModel, Field, MIN_CUSTOMERS, Sample, TextField, TrainingSet};
 use crate::selection::Learner;
 use crate::selection::balance::{Balance, Balanced};
+use crate::selection::codes::WithCodes;
+use rayon::prelude::*;
 use scorelet_data::Text;
 use scorelet_graph::Graph;
 use scorelet_runtime::Model;
@@ -47,10 +50,10 @@ impl Preparation {
         } else {
             learner.estimator()?
         };
-        Ok(match self.balance {
+        Ok(boxed(WithCodes(match self.balance {
             Some(balance) => boxed(Balanced { inner, balance }),
             None => inner,
-        })
+        })))
     }
 }
 
@@ -145,6 +148,7 @@ impl Prepared {
         let mut prepared = Self { set, training, lifting: None, left_out, screened: Vec::new() };
         let steps = &run.options.preparation;
         prepared.constrain(run)?;
+        prepared.set_codes_aside(run)?;
         for (name, order) in &steps.orders {
             if let Some(field) = prepared.field_of_column(run.table, name, "an order")? {
                 field.ranks = Some(ranks(field, order)?);
@@ -209,6 +213,31 @@ impl Prepared {
                 monotone::constrain(field, *direction, positive)?;
             }
         }
+        Ok(())
+    }
+
+    fn set_codes_aside(&mut self, run: &Run) -> Result<()> {
+        for Special { column, codes } in &run.options.special {
+            let fields = match column {
+                Some(name) => {
+                    Vec::from_iter(self.field_of_column(run.table, name, "a special code")?)
+                }
+                None => self.set.fields.iter_mut().collect(),
+            };
+            for field in fields {
+                special::declare(field, codes, column.is_some())?;
+            }
+        }
+        let sample = self.sample();
+        let fields = (0..self.set.fields.len()).into_par_iter();
+        let seen: Vec<_> = fields.map(|index| special::as_seen(&sample, index)).collect();
+        self.set.fields.iter_mut().zip(seen).for_each(|(field, codes)| field.special_codes = codes);
+        let likely = likely_codes(&self.sample());
+        self.set
+            .fields
+            .iter_mut()
+            .zip(likely)
+            .for_each(|(field, codes)| field.likely_codes = codes);
         Ok(())
     }
 

@@ -3,7 +3,7 @@
 use super::Run;
 use super::preparation::Prepared;
 use crate::error::{Result, Warning, quoted};
-use crate::samples::table::{GroupSource, NO_CUSTOMER, Words};
+use crate::samples::table::{GroupBy, GroupSource, NO_CUSTOMER, Words};
 use crate::samples::{Holdout, Sample};
 use crate::workflow::evaluate::{EvalOptions, check_any_label, score_input};
 use crate::workflow::reading::{Input, Reading, Rows, Wanted, read_batches};
@@ -95,10 +95,10 @@ impl<'a> TestRows<'a> {
             run.table.groups.as_ref().map(|groups| &groups.source)
             && input.has_column(name)?
         {
-            options.group = Some(name.clone());
+            options.group = GroupBy::Column(name.clone());
         }
         let customers = read_customers(run, &input, prepared, &options)?;
-        let groups = run.table.groups.as_ref().filter(|_| options.group.is_some());
+        let groups = run.table.groups.as_ref().filter(|_| options.group != GroupBy::Auto);
         let shared_groups = groups.map(|groups| {
             let key = |row: u32| groups.keys[groups.of_row[row as usize] as usize];
             let keys = prepared.sample().rows.into_iter().map(key);

@@ -4,6 +4,7 @@ use super::fitting::{Finished, Fitting};
 use super::preparation::{Prepared, Screened};
 use super::testing::TestRows;
 use super::{Grouping, Options, Run};
+use crate::checks::audit;
 use crate::checks::metrics::Metrics;
 use crate::error::{ErrorKind, Result, Warning, counted, quoted};
 use crate::learners::Candidate;
@@ -12,9 +13,9 @@ use crate::samples::Holdout;
 use crate::samples::table::LeftOut;
 use crate::selection::budget::Shrinking;
 use crate::selection::tuning::Tuned;
-use crate::workflow::scored::find_unusual;
+use crate::workflow::notes::notes_by_row;
 use scorelet_data::Text;
-use scorelet_runtime::Model;
+use scorelet_runtime::{Field, Model, Notes};
 use serde::Serialize;
 
 /// How many training documents are kept to time a model on.
@@ -111,19 +112,20 @@ impl Trained {
         let model = Model::open(&self.file)?;
         let Some((scored, reading)) = test.score(&model)? else {
             if !model.is_text() {
-                self.unusual_share =
-                    share(&find_unusual(&model, &self.rows, &mut Default::default()));
+                let fields: Vec<Field> = model.fields().collect();
+                self.unusual_share = noted_share(&notes_by_row(&fields, &self.rows).0);
             }
             return Ok(());
         };
-        self.unusual_share = share(&scored.is_unusual);
+        self.unusual_share = noted_share(&scored.notes);
         let challenger = match challenger.map(|fitting| test_challenger(&fitting, test)) {
             Some(Err(error)) if error.kind() == ErrorKind::Cancelled => return Err(error),
             // A report can do without a challenger that cannot be fitted.
             tested => tested.and_then(Result::ok).flatten(),
         };
-        self.test =
-            Some(Metrics { challenger: challenger.map(Box::new), ..scored.metrics(reading) });
+        let metrics = scored.metrics(reading);
+        self.warnings.extend(audit::suspiciously_good(&model, metrics.auc));
+        self.test = Some(Metrics { challenger: challenger.map(Box::new), ..metrics });
         Ok(())
     }
 
@@ -149,8 +151,8 @@ impl Trained {
     }
 }
 
-fn share(marks: &[bool]) -> f64 {
-    marks.iter().filter(|&&is_marked| is_marked).count() as f64 / marks.len().max(1) as f64
+fn noted_share(rows: &[Notes]) -> f64 {
+    rows.iter().filter(|notes| notes.any()).count() as f64 / rows.len().max(1) as f64
 }
 
 fn test_challenger(fitting: &Fitting, test: &TestRows) -> Result<Option<Metrics>> {

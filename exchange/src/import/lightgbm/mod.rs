@@ -1,12 +1,29 @@
 //! Reads LightGBM's text model, as `Booster.save_model` writes it.
 
+mod categories;
+
 use super::classifier::{Classifier, Estimator, Link, check_class_count, check_field_count};
 use super::ensemble::{Condition, Ensemble, SourceNode, SourceTree, Test, TreeShape};
 use super::input::Input;
-use crate::error::{Error, ErrorKind, Result, damaged, quoted, unsupported};
+use crate::error::{Result, damaged, quoted, unknown, unsupported};
+use categories::{add_category_codes, name_pandas_categories};
 use scorelet_formats::trees::Column;
-use std::collections::BTreeMap;
 use std::str::FromStr;
+
+/// Every key of a header and of a tree that is read, or that cannot change a score.
+const HEADER_KEYS: &str = "tree version num_class num_tree_per_iteration label_index max_feature_idx \
+    objective average_output feature_names monotone_constraints feature_infos tree_sizes";
+const TREE_KEYS: &str = "num_leaves num_cat split_feature split_gain threshold decision_type \
+    left_child right_child leaf_parent leaf_value leaf_weight leaf_count internal_value \
+    internal_weight internal_count cat_boundaries cat_threshold is_linear shrinkage";
+/// What may follow the trees. Files from before version 2.2 lack the first.
+const ENDINGS: [&str; 5] = [
+    "\nend of trees",
+    "\nfeature importances:",
+    "\nfeature_importances:",
+    "\nparameters:",
+    "\npandas_categorical:",
+];
 
 /// The file's header or one of its trees: lines of `key=value`.
 #[derive(Clone, Copy)]
@@ -30,19 +47,28 @@ impl<'a> Section<'a> {
         Ok(values)
     }
 
+    /// Refuses any key but the `known` ones. The first line names the section.
+    fn check_keys(self, known: &str) -> Result<()> {
+        let mut keys =
+            self.0.lines().skip(1).map(|line| line.split('=').next().unwrap_or("").trim_ascii());
+        let is_unknown = |key: &&str| !key.is_empty() && known.split(' ').all(|own| own != *key);
+        keys.find(is_unknown).map_or(Ok(()), |key| Err(unknown("entry", key)))
+    }
+
     fn count(self, key: &str) -> Result<usize> {
         Ok(self.list::<u32>(key, 1)?[0] as usize)
     }
 }
 
 pub(super) fn read(text: &str) -> Result<Classifier> {
-    let (body, ending) =
-        text.split_once("\nend of trees").ok_or_else(|| damaged("it is cut short"))?;
+    let end = ENDINGS.iter().filter_map(|ending| text.find(ending)).min();
+    let (body, ending) = text.split_at(end.ok_or_else(|| damaged("it is cut short"))?);
     let mut sections = body.split("\nTree=").map(Section);
     let header = sections.next().expect("splitting gives a first part");
     let tree_count = sections.clone().count();
 
     check_version(header)?;
+    header.check_keys(HEADER_KEYS)?;
     let outputs = check_class_count(header.count("num_tree_per_iteration")?)?;
     let (link, mut leaf_factor) = objective(header.find("objective").unwrap_or("custom"), outputs)?;
     check_tree_count(header, tree_count, outputs)?;
@@ -58,8 +84,15 @@ pub(super) fn read(text: &str) -> Result<Classifier> {
     for (index, section) in sections.enumerate() {
         trees.push(read_tree(section, index % outputs, leaf_factor, &mut inputs)?);
     }
-    add_category_codes(&header.list::<String>("feature_infos", field_count)?, ending, &mut inputs);
-    name_pandas_categories(ending, &mut inputs)?;
+    let feature_infos: Vec<String> = header.list("feature_infos", field_count)?;
+    add_category_codes(&feature_infos, ending, &mut inputs);
+    name_pandas_categories(&feature_infos, ending, &mut inputs)?;
+    for (input, info) in inputs.iter_mut().zip(&feature_infos) {
+        // A column of booleans has the range of 0 and 1, or none if it was constant.
+        input.has_truth_values = ["[0:1]", "none"].contains(&info.as_str());
+        input.double_thresholds.sort_by(f64::total_cmp);
+        input.double_thresholds.dedup();
+    }
 
     let mut warnings = Vec::new();
     if link == Link::OneVersusRest {
@@ -72,6 +105,7 @@ pub(super) fn read(text: &str) -> Result<Classifier> {
         library: "lightgbm",
         is_named: names.iter().enumerate().any(|(index, name)| *name != format!("Column_{index}")),
         warnings,
+        missing: None,
         inputs,
         labels: None,
         estimator: Estimator::Trees(Ensemble { trees, bias: vec![0.0; outputs] }),
@@ -100,6 +134,8 @@ fn check_tree_count(header: Section, found: usize, outputs: usize) -> Result<()>
 fn objective(objective: &str, outputs: usize) -> Result<(Link, f64)> {
     let mut words = objective.split(' ');
     let name = words.next().unwrap_or("");
+    let is_known = |word: &str| word.starts_with("sigmoid:") || word.starts_with("num_class:");
+    let name = if words.clone().all(is_known) { name } else { "" };
     let sigmoid = words.find_map(|word| word.strip_prefix("sigmoid:")?.parse().ok());
     match (name, outputs, sigmoid) {
         ("binary", 1, Some(sigmoid)) => Ok((Link::Softmax, sigmoid)),
@@ -115,6 +151,11 @@ fn objective(objective: &str, outputs: usize) -> Result<(Link, f64)> {
 struct DecisionType(u8);
 
 impl DecisionType {
+    /// Two flags, and one of three kinds of missing value.
+    fn is_known(self) -> bool {
+        self.0 >> 2 < 3
+    }
+
     fn is_category(self) -> bool {
         self.0 & 1 != 0
     }
@@ -154,6 +195,7 @@ fn read_tree(
     if tree.find("is_linear").is_some_and(|flag| flag != "0") {
         return Err(unsupported("linear trees").help("train with linear_tree=false"));
     }
+    tree.check_keys(TREE_KEYS)?;
     let leaf_values: Vec<f64> = tree.list("leaf_value", tree.count("num_leaves")?.max(1))?;
     let split_count = leaf_values.len() - 1;
     let mut splits = Splits {
@@ -184,6 +226,9 @@ impl Splits {
         let Some(&field) = self.fields.get(node) else { return Ok(SourceNode::Leaf) };
         let input = inputs.get_mut(field).ok_or_else(|| damaged("split_feature is too large"))?;
         let decision = DecisionType(self.decision_types[node]);
+        if !decision.is_known() {
+            return Err(unknown("decision_type", &decision.0.to_string()));
+        }
         let threshold = self.thresholds[node];
         let left = self.node_number(self.left_children[node]);
         let right = self.node_number(self.right_children[node]);
@@ -198,6 +243,7 @@ impl Splits {
         }
         let missing_goes_right =
             if decision.has_missing() { !decision.default_is_left() } else { threshold < 0.0 };
+        input.double_thresholds.push(threshold);
         let test = Test::Above {
             threshold: float_threshold(threshold),
             zero_is_missing: decision.zero_is_missing(),
@@ -242,51 +288,4 @@ fn set_bits(words: &[u32]) -> Vec<u32> {
         places.extend((0..32).filter(|bit| word >> bit & 1 == 1).map(|bit| first + bit));
     }
     places
-}
-
-/// The rest of the line that starts with `start`, in what follows the trees.
-fn ending_line<'a>(ending: &'a str, start: &str) -> Option<&'a str> {
-    ending.lines().find_map(|line| line.trim_ascii().strip_prefix(start))
-}
-
-/// Gives the category fields the codes that no split mentions.
-fn add_category_codes(feature_infos: &[String], ending: &str, inputs: &mut [Input]) {
-    // A number's entry is [low:high], a category's is its codes, and an unused field's is "none".
-    for (info, input) in feature_infos.iter().zip(inputs.iter_mut()) {
-        if !info.starts_with('[') && info != "none" {
-            input.add_codes(info.split(':').filter_map(|code| code.parse().ok()));
-        }
-    }
-    let declared = ending_line(ending, "[categorical_feature:").unwrap_or("");
-    for field in declared.split([',', ' ', ']']).filter_map(|field| field.parse::<usize>().ok()) {
-        if feature_infos.get(field).is_some_and(|info| info == "none") {
-            inputs[field].add_codes([]);
-        }
-    }
-}
-
-/// Gives categories the names that pandas had for them. The file lists those field by field, without
-/// saying which fields.
-fn name_pandas_categories(ending: &str, inputs: &mut [Input]) -> Result<()> {
-    let json = ending_line(ending, "pandas_categorical:").unwrap_or("null");
-    let lists: Option<Vec<Vec<serde_json::Value>>> = serde_json::from_str(json)
-        .map_err(|fault| damaged(format!("pandas_categorical: {fault}")))?;
-    let Some(lists) = lists.filter(|lists| !lists.is_empty()) else { return Ok(()) };
-    let fields: Vec<&mut BTreeMap<u32, String>> =
-        inputs.iter_mut().filter_map(|input| input.categories.as_mut()).collect();
-    let covers_codes = |(categories, list): (&&mut BTreeMap<u32, String>, &Vec<_>)| {
-        categories.keys().all(|&code| (code as usize) < list.len())
-    };
-    if fields.len() != lists.len() || !fields.iter().zip(&lists).all(covers_codes) {
-        let message = "the file does not say which fields its pandas categories belong to";
-        return Err(Error::new(ErrorKind::Unsupported, message).help(
-            "train with every category column, and no other, as an unordered pandas category",
-        ));
-    }
-    let name =
-        |value: &serde_json::Value| value.as_str().map_or_else(|| value.to_string(), str::to_owned);
-    for (categories, list) in fields.into_iter().zip(lists) {
-        *categories = (0..).zip(list.iter().map(name)).collect();
-    }
-    Ok(())
 }
