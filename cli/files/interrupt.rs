@@ -38,8 +38,8 @@ pub fn handle_interrupts() -> anyhow::Result<()> {
     })?;
     #[cfg(unix)]
     {
-        use signal_hook::consts::{SIGHUP, SIGTERM};
-        let mut signals = signal_hook::iterator::Signals::new([SIGTERM, SIGHUP])?;
+        // A hangup is left alone, since catching it would undo `nohup`.
+        let mut signals = signal_hook::iterator::Signals::new([signal_hook::consts::SIGTERM])?;
         let exit_on_first =
             move || signals.forever().next().map(|own| exit_cleanly(SIGNALLED + own));
         std::thread::Builder::new().spawn(exit_on_first)?;

@@ -52,6 +52,7 @@ fn the_zoo_has_every_stage_and_layout() {
         (14, 4),
         (15, 1),
         (15, 4),
+        (16, 0),
     ];
     assert_eq!(kinds, expected.into());
 }

@@ -10,6 +10,7 @@ import xgboost
 from conftest import assert_scores, refusal, report, write
 from loans import NUMBERS, loans
 
+LIGHTGBM = tuple(int(part) for part in lightgbm.__version__.split(".")[:3])
 XGBOOST = tuple(int(part) for part in xgboost.__version__.split(".")[:2])
 MANY = {"num_class": 3}
 
@@ -45,7 +46,11 @@ def test_lightgbm_agrees(settings: dict[str, Any]) -> None:
     frame, labels = table(settings.get("num_class", 2))
     booster = lightgbm.train({"verbose": -1} | settings, lightgbm.Dataset(frame, labels), 20)
     booster.save_model("model.txt")
-    report("import", "model.txt", "-o", "model.slm")
+    arguments = ["import", "model.txt", "-o", "model.slm"]
+    if settings.get("boosting") == "rf" and LIGHTGBM < (2, 2, 3):
+        assert "random forest" in refusal(*arguments)
+        return
+    report(*arguments)
     assert_scores(frame, booster.predict(frame))
 
 

@@ -3,16 +3,16 @@
 /// A step is halved at most this many times.
 const MOST_HALVINGS: i32 = 30;
 
-/// The first point with a loss below `current`, of those that `step` gives for the lengths 1, ½, ¼ and
-/// so on, and that loss.
+/// The first point that measures below `limit`, of those that `step` gives for the lengths 1, ½, ¼ and
+/// so on, and its measure.
 pub(crate) fn backtrack<P>(
-    current: f64,
+    limit: f64,
     step: impl Fn(f64) -> P,
-    loss: impl Fn(&P) -> f64,
+    measure: impl Fn(&P) -> f64,
 ) -> Option<(P, f64)> {
     (0..=MOST_HALVINGS).find_map(|halvings| {
         let point = step(0.5f64.powi(halvings));
-        let loss = loss(&point);
-        (loss < current).then_some((point, loss))
+        let measured = measure(&point);
+        (measured < limit).then_some((point, measured))
     })
 }

@@ -74,6 +74,7 @@ pub(super) fn read(text: &str) -> Result<Classifier> {
     check_tree_count(header, tree_count, outputs)?;
     // A random forest averages its rounds, where boosting adds them.
     if header.0.lines().any(|line| line.trim_ascii() == "average_output") {
+        check_forest_has_logits(header, sections.clone())?;
         leaf_factor /= (tree_count / outputs) as f64;
     }
 
@@ -120,6 +121,21 @@ fn check_version(header: Section) -> Result<()> {
             Err(unsupported(format!("version {} of LightGBM's format", quoted(version))))
         }
     }
+}
+
+/// Before LightGBM 2.2.3, a random forest's leaves were probabilities. Nothing else in a file tells
+/// those versions from 2.2.3 itself.
+fn check_forest_has_logits<'a>(
+    header: Section,
+    trees: impl Iterator<Item = Section<'a>>,
+) -> Result<()> {
+    let mut leaves =
+        trees.filter_map(|tree| tree.find("leaf_value")).flat_map(str::split_whitespace);
+    let is_share = |leaf: &str| leaf.parse().is_ok_and(|leaf: f64| (0.0..=1.0).contains(&leaf));
+    if matches!(header.find("version"), None | Some("v2")) && leaves.all(is_share) {
+        return Err(unsupported("a random forest from LightGBM before 2.2.3"));
+    }
+    Ok(())
 }
 
 fn check_tree_count(header: Section, found: usize, outputs: usize) -> Result<()> {

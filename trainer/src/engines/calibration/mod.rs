@@ -114,27 +114,38 @@ impl Calibration {
         targets.derivatives(&mapped.collect::<Vec<_>>())
     }
 
-    /// Takes up to this many Newton steps on each bias, each only as long as lowers the loss.
-    fn fit_biases(&mut self, logits: &[f32], targets: &Targets, steps: usize) {
+    /// Each bias's sum of values that lie row by row.
+    fn sums_by_bias(&self, values: &[f32]) -> Vec<f64> {
         let outputs = self.bias.len();
+        let sum =
+            |output: usize| values[output..].iter().step_by(outputs).map(|&x| f64::from(x)).sum();
+        (0..outputs).map(sum).collect()
+    }
+
+    /// Takes up to this many Newton steps on each bias. A step is shortened until the loss climbs at
+    /// its end less than half as steeply as it fell at its start. The loss itself could not judge
+    /// that, since it is capped for rows whose logits are far off.
+    fn fit_biases(&mut self, logits: &[f32], targets: &Targets, steps: usize) {
         for _ in 0..steps {
-            let Derivatives { loss, gradients, hessians } = self.derivatives(logits, targets);
-            let newton_step = |output: usize| {
-                let sum = |values: &[f32]| {
-                    values[output..].iter().step_by(outputs).map(|&x| f64::from(x)).sum::<f64>()
-                };
-                (sum(&gradients) / (sum(&hessians) + 1.0)).clamp(-LONGEST_STEP, LONGEST_STEP)
+            let Derivatives { gradients, hessians, .. } = self.derivatives(logits, targets);
+            let newton_step = |(gradient, hessian): (f64, f64)| {
+                (-gradient / (hessian + 1.0)).clamp(-LONGEST_STEP, LONGEST_STEP)
             };
-            let step: Vec<f64> = (0..outputs).map(newton_step).collect();
+            let sums = self.sums_by_bias(&gradients).into_iter().zip(self.sums_by_bias(&hessians));
+            let step: Vec<f64> = sums.map(newton_step).collect();
             if step.iter().all(|part| part.abs() < LEAST_STEP) {
                 return;
             }
+            let climb = |gradients: &[f32]| -> f64 {
+                self.sums_by_bias(gradients).iter().zip(&step).map(|(own, part)| own * part).sum()
+            };
             let shortened = |length: f64| {
                 let moved =
-                    self.bias.iter().zip(&step).map(|(bias, part)| bias - (length * part) as f32);
+                    self.bias.iter().zip(&step).map(|(bias, part)| bias + (length * part) as f32);
                 Self { bias: moved.collect(), ..self.clone() }
             };
-            match backtrack(loss, shortened, |map| map.derivatives(logits, targets).loss) {
+            let climb_at = |map: &Self| climb(&map.derivatives(logits, targets).gradients);
+            match backtrack(-climb(&gradients) / 2.0, shortened, climb_at) {
                 Some((better, _)) => *self = better,
                 None => return,
             }
