@@ -20,7 +20,8 @@ pub const REFUSED_BITS: u32 = 0x7FCB_ADC0;
 /// Whether any of these values is the NaN of [`REFUSED_BITS`].
 #[inline(always)]
 pub(crate) fn has_refused(values: &[f32]) -> bool {
-    values.iter().fold(false, |any, value| any | (value.to_bits() == REFUSED_BITS))
+    // The least difference takes two vector instructions, where a list of truth values takes more.
+    values.iter().fold(u32::MAX, |least, value| least.min(value.to_bits() ^ REFUSED_BITS)) == 0
 }
 
 /// What was unusual about a field's value. The row is scored all the same.

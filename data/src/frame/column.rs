@@ -214,7 +214,7 @@ impl Column {
     /// are. Such a cell may be a number or a code.
     pub fn code_like_cells(&self) -> impl Iterator<Item = &str> {
         let text = |row: usize| match &self.values {
-            Values::Untyped(cells) => Some(cells.get(row)),
+            Values::Untyped(cells) => (!cells.is_plainly_no_code(row)).then(|| cells.get(row)),
             Values::Mixed(cells) => match &cells[row] {
                 Cell::Text(text) => Some(&**text),
                 _ => None,

@@ -40,6 +40,19 @@ impl Untyped {
         self.index(&self.grid.rows[row]).map_or("", |index| self.grid.cells.get(index))
     }
 
+    /// Whether a cell is at a glance no code: it is short, has no letter, and starts with neither a
+    /// space nor a leading zero.
+    #[inline(always)]
+    pub(super) fn is_plainly_no_code(&self, row: usize) -> bool {
+        const LETTER_BITS: u64 = 0xC0C0_C0C0_C0C0_C0C0;
+        let padded =
+            self.index(&self.grid.rows[row]).and_then(|index| self.grid.cells.padded(index));
+        let Some((bytes, length @ 1..=8)) = padded else { return false };
+        let Some(&start @ [first, ..]) = bytes.first_chunk::<8>() else { return false };
+        let has_letter = (u64::from_le_bytes(start) & LETTER_BITS) << (64 - 8 * length) != 0;
+        !has_letter & (first > b' ') & ((first != b'0') | (length == 1))
+    }
+
     #[inline(always)]
     pub(super) fn numbers(
         &self,

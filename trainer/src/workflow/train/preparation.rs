@@ -15,7 +15,6 @@ use crate::samples::{EarlierModel, Field, MIN_CUSTOMERS, Sample, TextField, Trai
 use crate::selection::Learner;
 use crate::selection::balance::{Balance, Balanced};
 use crate::selection::codes::WithCodes;
-use rayon::prelude::*;
 use scorelet_data::Text;
 use scorelet_graph::Graph;
 use scorelet_runtime::Model;
@@ -228,9 +227,7 @@ impl Prepared {
                 special::declare(field, codes, column.is_some())?;
             }
         }
-        let sample = self.sample();
-        let fields = (0..self.set.fields.len()).into_par_iter();
-        let seen: Vec<_> = fields.map(|index| special::as_seen(&sample, index)).collect();
+        let seen = special::as_seen(&self.sample());
         self.set.fields.iter_mut().zip(seen).for_each(|(field, codes)| field.special_codes = codes);
         let likely = likely_codes(&self.sample());
         self.set

@@ -3,6 +3,7 @@
 use crate::error::{Error, Remedy, Result, quoted};
 use crate::samples::customers::are_enough;
 use crate::samples::{Field, Sample};
+use rayon::prelude::*;
 use scorelet_graph::SpecialCode;
 
 /// A field has at most this many, which keeps its drift bins within the format.
@@ -39,20 +40,24 @@ pub(super) fn declare(field: &mut Field, codes: &[f32], is_named: bool) -> Resul
     Ok(())
 }
 
-/// A field's declared codes, each marked if enough customers have it, and any infinity that enough have.
-pub(super) fn as_seen(sample: &Sample, index: usize) -> Vec<SpecialCode> {
-    let declared = &sample.fields()[index].special_codes;
-    let is_expected = |value: f32| {
-        let rows = sample.rows.iter().filter(|&&row| sample.set.row(row)[index] == value);
-        are_enough(rows.map(|&row| sample.set.group(row)))
+/// Each field's declared codes, each marked if enough customers have it, and any infinity that
+/// enough have.
+pub(super) fn as_seen(sample: &Sample) -> Vec<Vec<SpecialCode>> {
+    // One pass in the values' own order spares most tables a search of every column.
+    let has_infinity = sample.set.values.iter().fold(false, |any, own| any | own.is_infinite());
+    let infinities: &[f32] = if has_infinity { &[f32::NEG_INFINITY, f32::INFINITY] } else { &[] };
+    let of_field = |(index, field): (usize, &Field)| {
+        let code = |value: f32| {
+            let rows = sample.rows.iter().filter(|&&row| sample.set.row(row)[index] == value);
+            let is_expected = are_enough(rows.map(|&row| sample.set.group(row)));
+            SpecialCode { value, is_expected: is_expected.into() }
+        };
+        let declared = field.special_codes.iter().map(|own| code(own.value));
+        let found = infinities.iter().map(|&value| code(value)).filter(|own| own.is_expected == 1);
+        let mut codes: Vec<SpecialCode> = declared.chain(found).collect();
+        codes.sort_by(|a, b| a.value.total_cmp(&b.value));
+        codes.dedup();
+        codes
     };
-    let mut values: Vec<f32> = declared.iter().map(|code| code.value).collect();
-    if sample.column(index).any(f32::is_infinite) {
-        values
-            .extend([f32::NEG_INFINITY, f32::INFINITY].into_iter().filter(|&own| is_expected(own)));
-    }
-    values.sort_by(f32::total_cmp);
-    values.dedup();
-    let code = |value: f32| SpecialCode { value, is_expected: is_expected(value).into() };
-    values.into_iter().map(code).collect()
+    sample.fields().par_iter().enumerate().map(of_field).collect()
 }
