@@ -1,6 +1,6 @@
 //! Results for people or as JSON.
 
-use anyhow::Result;
+use anyhow::{Context, Result};
 use comfy_table::{CellAlignment, Table, presets};
 use scorelet_trainer::Metrics;
 use scorelet_trainer::report::{Grid, grids};
@@ -17,7 +17,8 @@ impl Printer {
     pub fn result(self, value: &impl Serialize, text: impl FnOnce() -> Vec<String>) -> Result<()> {
         let text =
             if self.json { serde_json::to_string_pretty(value)? } else { text().join("\n\n") };
-        Ok(writeln!(std::io::stdout(), "{}", if self.json { text } else { harmless(&text) })?)
+        writeln!(std::io::stdout(), "{}", if self.json { text } else { harmless(&text) })
+            .context("the work is done and any files are written, but the result cannot be printed")
     }
 }
 

@@ -103,9 +103,7 @@ pub fn special(text: &str) -> Result<Special, String> {
         pair(text).map_or((None, text.into()), |(name, codes)| (Some(name), codes));
     let code = |code: &str| {
         let number = code.trim().replace('−', "-").parse::<f64>().ok().filter(|own| !own.is_nan());
-        number
-            .map(|own| own as f32)
-            .ok_or(format!("{code:?} is not a number; write codes as in COL=-7,-8,-9"))
+        number.ok_or(format!("{code:?} is not a number; write codes as in COL=-7,-8,-9"))
     };
     Ok(Special { column, codes: codes.split(',').map(code).collect::<Result<_, _>>()? })
 }

@@ -9,6 +9,9 @@ use anyhow::{Result, bail};
 use scorelet_trainer::{Format, PredictOptions, Predicted, predict_input};
 use std::path::{Path, PathBuf};
 
+/// Other programs would take a file with one of these extensions for something other than CSV.
+const OTHER_FORMATS: &str = "xlsx xls xlsm ods tsv json jsonl arrow feather pq gz zip bz2 xz zst";
+
 #[derive(clap::Args)]
 pub struct Predict {
     /// The model file
@@ -30,12 +33,17 @@ pub struct Predict {
 }
 
 impl Predict {
-    fn format(&self, printer: Printer) -> Format {
-        match self.output.extension() {
-            Some(extension) if extension.eq_ignore_ascii_case("parquet") => Format::Parquet,
+    fn format(&self, printer: Printer) -> Result<Format> {
+        let extension =
+            self.output.extension().unwrap_or_default().to_string_lossy().to_lowercase();
+        Ok(match extension.as_str() {
+            "parquet" => Format::Parquet,
+            other if OTHER_FORMATS.split(' ').any(|format| format == other) => bail!(
+                "predictions cannot be written as .{other}\n  help: end the name in .csv or .parquet"
+            ),
             _ if printer.json && is_standard_stream(&self.output) => Format::Json,
             _ => Format::Csv,
-        }
+        })
     }
 
     pub fn run(self, printer: Printer) -> Result<()> {
@@ -45,7 +53,7 @@ impl Predict {
         let inputs: Vec<&Path> =
             self.data.iter().chain([&self.model]).map(PathBuf::as_path).collect();
         let output = Output::new(&self.output, Contents::Predictions, &inputs)?;
-        let format = self.format(printer);
+        let format = self.format(printer)?;
         let options = PredictOptions { keep: self.keep, reasons: self.reasons, format };
 
         let bar = to_file.then(|| Bar::new("scoring"));

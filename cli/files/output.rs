@@ -61,7 +61,7 @@ impl Output {
     /// Checks what can be known before the work is done.
     pub fn new(path: &Path, contents: Contents, inputs: &[&Path]) -> Result<Self> {
         // Following links writes to what they point at, and sees through them to an input.
-        let path = if is_standard_stream(path) {
+        let path = if is_standard_stream(path) || is_descriptor(path) {
             path.to_owned()
         } else {
             fs::canonicalize(path).unwrap_or_else(|_| path.to_owned())
@@ -94,7 +94,7 @@ impl Output {
         match fs::metadata(&self.path) {
             Ok(existing) if existing.is_dir() => bail!("cannot write {name}: it is a folder"),
             // A device or a pipe takes anything.
-            Ok(existing) if !existing.is_file() => return Ok(()),
+            Ok(existing) if !existing.is_file() || is_descriptor(&self.path) => return Ok(()),
             Ok(_) if holds_key(&self.path) => {
                 bail!("{name} is a key, which is never overwritten\n  {RENAME}")
             }
@@ -148,9 +148,10 @@ impl Output {
         let existing = fs::metadata(&self.path).ok();
         if is_standard_stream(&self.path) {
             return Ok((staged(None), write(&mut std::io::stdout().lock())?));
-        } else if existing.as_ref().is_some_and(|existing| !existing.is_file()) {
+        } else if is_descriptor(&self.path) || existing.as_ref().is_some_and(|own| !own.is_file()) {
             // A device or a pipe cannot be replaced.
-            let mut device = File::create(&self.path).with_context(unwritable)?;
+            let device = File::options().append(true).open(&self.path);
+            let mut device = device.with_context(unwritable)?;
             return Ok((staged(None), write(&mut device)?));
         }
         let mut file = self.temporary_file()?;
@@ -181,6 +182,13 @@ impl Output {
     pub fn write(&self, bytes: &[u8]) -> Result<()> {
         Staged::commit([self.stage(bytes)?])
     }
+}
+
+/// Whether a path names a file that the shell has opened, perhaps to add to it.
+fn is_descriptor(path: &Path) -> bool {
+    ["/dev/stdout", "/dev/stderr", "/dev/fd", "/proc/self/fd"]
+        .iter()
+        .any(|own| path.starts_with(own))
 }
 
 fn holds_key(path: &Path) -> bool {

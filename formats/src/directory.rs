@@ -78,6 +78,8 @@ impl Field<'_> {
     pub const TRUTH_VALUES: u8 = 2;
     /// Every spelling of a missing number is a missing category too.
     pub const MISSING_LIKE_NUMBERS: u8 = 4;
+    /// A table's reader must not take `45%` for 0.45, since training had numbers such as 45.
+    pub const REFUSES_PERCENTAGES: u8 = 8;
 }
 
 /// What a field holds.

@@ -15,6 +15,8 @@ pub struct Field {
     pub expects_missing: bool,
     /// Whether `true`, `yes` and `1` are one value, and so are their opposites.
     pub has_truth_values: bool,
+    /// Whether a cell such as `45%` is refused, since training had plain numbers such as 45.
+    pub refuses_percentages: bool,
     /// The numbers that are codes and not amounts, and so have no range to keep to.
     pub special_codes: Vec<SpecialCode>,
 }

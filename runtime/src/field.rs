@@ -87,6 +87,11 @@ impl<'a> Field<'a> {
         self.has(formats::Field::EXPECTS_MISSING)
     }
 
+    /// Whether training had plain numbers mostly above 1, so that `45%` could mean 45 or 0.45.
+    pub fn refuses_percentages(&self) -> bool {
+        self.has(formats::Field::REFUSES_PERCENTAGES)
+    }
+
     #[inline]
     fn has(&self, flag: u8) -> bool {
         self.record.flags & flag != 0

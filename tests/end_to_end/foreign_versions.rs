@@ -128,3 +128,14 @@ fn an_import_decides_and_its_reasons_point_towards_risk() {
     assert!(column(&plain, "reason_1_cost")[safest].parse().unwrap_or(0.0) < 0.5);
     sandbox.fails("scorelet import xgboost.json --bad 1 --approval-rate 70% -o m.slm", &["--data"]);
 }
+
+#[test]
+fn an_import_approves_no_gap_that_its_table_lacks_and_warns_without_a_table() {
+    let sandbox = sandbox();
+    let import = "scorelet import xgboost_3_4_dart.json --bad 1 --cutoffs 0.99 -o m.slm";
+    assert!(sandbox.warnings(import).contains("knows no field's range"));
+    sandbox.ok(&format!("{import} --data xgboost_3_4_dart.csv --ignore expected_p_1"));
+    sandbox.write("new.csv", "a,b,c,d\n0,0,0,0\n0,0,0,\n0,0,0,1000\n");
+    let decided = sandbox.ok("scorelet predict m.slm new.csv");
+    assert_eq!(column(&decided, "decision"), ["approve", "refer", "refer"]);
+}

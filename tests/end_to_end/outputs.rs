@@ -93,3 +93,12 @@ fn convolutions_too_wide_for_a_workspace_are_refused_before_training() {
     let train = "scorelet train t.csv --target y --model tbcnn --set channels=4096";
     Sandbox::with("t.csv", csv).fails(train, &["channels", "limit"]);
 }
+
+#[test]
+fn predictions_are_added_to_an_open_file_and_never_take_another_formats_name() {
+    let (sandbox, _) = with_model();
+    let script = "echo first >log; scorelet predict m.slm t.csv -o /dev/stdout >>log; head -1 log";
+    assert_eq!(sandbox.ok(script), "first\n");
+    sandbox.fails("scorelet predict m.slm t.csv -o scores.xlsx", &[".xlsx", ".csv or .parquet"]);
+    assert!(!sandbox.path("scores.xlsx").exists());
+}

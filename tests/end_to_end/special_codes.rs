@@ -80,6 +80,8 @@ fn likely_codes_are_pointed_out_and_codes_must_be_numbers() {
     assert!(warnings.contains("--special \"months=-8,-7\""), "{warnings}");
     sandbox.fails(&format!("{TRAIN} --special mnths=-8"), &["\"mnths\"", "months"]);
     sandbox.fails(&format!("{TRAIN} --special months=-8 --type months=category"), &["categories"]);
+    let alike = format!("{TRAIN} --special months=99999998 --special=99999999");
+    sandbox.fails(&alike, &["99999999 and 99999998", "become equal"]);
     assert_eq!(sandbox.run(&format!("{TRAIN} --special months=none")).status.code(), Some(2));
 }
 
@@ -132,4 +134,13 @@ fn a_number_out_of_range_blocks_an_approval_and_never_softens_a_decline() {
     let stored =
         sandbox.ok("scorelet predict \"$REPO/fixtures/models/loans-logistic.slm\" new.csv");
     assert_eq!(column(&stored, "decision"), ["decline", "refer"]);
+}
+
+#[test]
+fn synthetic_rows_do_not_blur_a_codes_risk() {
+    let sandbox = Sandbox::with("t.csv", bureau());
+    sandbox.ok(&format!("{TRAIN} --model logistic --special=-7,-8 --balance borderline-smote"));
+    let found = risks(&sandbox, &["-8", "-7"]);
+    assert_near(found[0], 0.7, 0.12);
+    assert_near(found[1], 0.25, 0.08);
 }

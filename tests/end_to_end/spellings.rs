@@ -57,7 +57,8 @@ fn codes_stay_codes_and_amounts_stay_amounts() {
         let field = first_field(with_column(8, |level, _| code(level)));
         assert_eq!(field["categories"].as_array().unwrap().len(), 8, "{}", code(0));
     }
-    let padded = |_, row: usize| format!("{:07}", if row % 3 > 0 { 0 } else { row * row % 7_919 });
+    let padded =
+        |_, row: usize| format!("{:07}", if row.is_multiple_of(3) { row * row % 7_919 } else { 0 });
     assert_eq!(first_field(with_column(8, padded))["type"], "number");
     assert_eq!(
         first_field(with_column(8, |level, _| format!("{}E2", level + 1)))["type"],
@@ -163,7 +164,7 @@ fn mixed_units_are_refused_with_both_cells() {
         let cells = [format!("{usual:?}"), format!("{odd:?}")];
         sandbox.fails(TRAIN, &[&cells[0], &cells[1], "line 7"]);
         sandbox.ok("mv t.csv new.csv");
-        sandbox.write("t.csv", with_column(20, |level, _| level.to_string()));
+        sandbox.write("t.csv", with_column(20, |level, _| usual.replace("12", &level.to_string())));
         sandbox.fails(&format!("{TRAIN}; {PREDICT}"), &[&cells[0], &cells[1], "89 of 800"]);
     }
 }
@@ -203,6 +204,9 @@ fn a_piped_table_of_documents_needs_its_column_as_a_file_does() {
     }
     sandbox.write("letter", "Dear Sir, my card was stolen\nwith my wallet, and my pin\n");
     assert_eq!(sandbox.ok("scorelet predict m.slm - <letter").lines().count(), 2);
+    sandbox.write("list", "message\nmy card was stolen\nthe fee is too high\n");
+    let warnings = sandbox.warnings("scorelet predict m.slm - <list");
+    assert!(warnings.contains("column \"message\"") && warnings.contains("--text"), "{warnings}");
 }
 
 #[test]
@@ -220,4 +224,30 @@ fn tone_marks_tell_words_apart() {
         .write("new.csv", "body\ntôi bàn tiền nay\nTO\u{302}I BA\u{300}N TIE\u{302}\u{300}N NAY\n");
     let shares = numbers(&sandbox.ok(PREDICT), "p_t1");
     assert!(shares[0] > 0.9 && shares[0] == shares[1], "{shares:?}");
+}
+
+#[test]
+fn a_percentage_is_refused_only_where_training_had_plain_numbers_above_one() {
+    let sandbox = Sandbox::with("new.csv", "value\n45%\n");
+    for (before, after, is_taken) in [("0.", "", true), ("", "0%", true), ("", "", false)] {
+        sandbox.write("t.csv", with_column(9, |level, _| format!("{before}{}5{after}", level + 1)));
+        sandbox.ok(TRAIN);
+        if is_taken {
+            sandbox.ok(PREDICT);
+        } else {
+            sandbox.fails(PREDICT, &["line 2", "\"45%\"", "training had plain numbers"]);
+        }
+    }
+}
+
+#[test]
+fn columns_that_the_model_does_not_use_may_share_a_name() {
+    let sandbox = Sandbox::with("t.csv", with_column(2, |level, _| level.to_string()));
+    sandbox.ok(TRAIN);
+    sandbox.write("new.csv", "value\n1\n");
+    let clean = sandbox.ok(PREDICT);
+    sandbox.write("new.csv", "id,value,id\n7,1,7\n");
+    assert_eq!(sandbox.ok(PREDICT), clean);
+    sandbox.write("new.csv", "value,value\n1,0\n");
+    sandbox.fails(PREDICT, &["two columns are named \"value\""]);
 }

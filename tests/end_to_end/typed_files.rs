@@ -36,6 +36,22 @@ fn strings_of_digits_stay_categories() {
 }
 
 #[test]
+fn durations_and_periods_are_no_inputs_unless_asked_for() {
+    let train = format!("scorelet train {TABLES}/durations.parquet --target y --model lda");
+    let left_out = |options: &str| {
+        let trained = Sandbox::new().json(&format!("{train} {options}"));
+        trained["left_out"]
+            .as_array()
+            .unwrap()
+            .iter()
+            .map(|own| own["column"].clone())
+            .collect::<Vec<_>>()
+    };
+    assert_eq!(left_out(""), ["waited", "month"]);
+    assert_eq!(left_out("--type waited=number"), ["month"]);
+}
+
+#[test]
 fn a_pandas_index_is_no_input() {
     let train = format!("scorelet train {TABLES}/pandas_index.parquet --target y --model lda");
     let trained = Sandbox::new().json(&train);

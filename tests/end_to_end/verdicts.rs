@@ -2,6 +2,7 @@
 
 use crate::sandbox::tables::{Dice, table, taiwan};
 use crate::sandbox::{Sandbox, assert_near, column, numbers};
+use serde_json::json;
 
 const TRAIN: &str = "scorelet train t.csv --target bad --bad 1 -o m.slm";
 
@@ -107,6 +108,40 @@ fn a_new_category_is_drift_even_among_many_rare_ones() {
     assert_eq!(sandbox.json("scorelet drift m.slm t.csv")["fields"][0]["verdict"], "stable");
     let shown = sandbox.ok("scorelet drift m.slm new.csv");
     assert!(shown.contains("shifted") && shown.contains("unknown: from 0.0% to 2"), "{shown}");
+}
+
+#[test]
+fn numbers_beyond_the_training_range_are_drift() {
+    let flags = |value: i32| {
+        table("flag,bad", 2_000, |row, dice| {
+            let flag = if row % 4 == 0 { value } else { dice.below(2) as i32 };
+            format!("{flag},{}", dice.below(2))
+        })
+    };
+    let sandbox = Sandbox::with("t.csv", flags(0));
+    sandbox.write("new.csv", flags(-1));
+    sandbox.ok(&format!("{TRAIN} --model logistic"));
+    let flag = &sandbox.json("scorelet drift m.slm new.csv")["fields"][0];
+    assert_eq!(flag["verdict"], "shifted");
+    assert_eq!(flag["bins"][0], json!({"values": "under 0", "training": 0.0, "now": 0.25}));
+}
+
+#[test]
+fn a_few_customers_with_many_rows_raise_no_more_alarms_than_their_own_rows_would() {
+    let sandbox = Sandbox::with("t.csv", loans(20_000, 0.3, 1));
+    sandbox.ok(&format!("{TRAIN} --model logistic"));
+    let mut alarms = 0;
+    for seed in 2..12 {
+        let once = loans(60, 0.3, seed);
+        let rows =
+            once.lines().skip(1).zip(1..).map(|(row, id)| format!("{id},{row}\n").repeat(12));
+        sandbox.write("new.csv", format!("customer_id,x,bad\n{}", rows.collect::<String>()));
+        let test = &sandbox.json("scorelet eval m.slm new.csv")["calibration_test"];
+        let drift = &sandbox.json("scorelet drift m.slm new.csv")["fields"][0];
+        alarms += usize::from(test["verdict"] == "do not match");
+        alarms += usize::from(drift["verdict"] == "moved" || drift["verdict"] == "shifted");
+    }
+    assert!(alarms <= 2, "{alarms} of 20");
 }
 
 #[test]

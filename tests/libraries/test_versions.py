@@ -100,3 +100,16 @@ def test_xgboost_categories_agree_or_need_the_table(homes: list[str]) -> None:
         arguments += ["--data", write(frame, "train.csv")]
     report(*arguments)
     assert_scores(frame, np.asarray(booster.predict(matrix)))
+
+
+@pytest.mark.skipif(XGBOOST < (3, 1), reason="it does not save the categories' names")
+@pytest.mark.parametrize(("homes", "missing"), [([-999, 2, 3], -999), (["a", "b", "c"], 0)])
+def test_a_number_for_missing_values_blanks_a_category_by_its_position(
+    homes: list[Any], missing: int
+) -> None:
+    frame, labels = table(2)
+    frame["home"] = frame["home"].cat.rename_categories(homes)
+    model = xgboost.XGBClassifier(n_estimators=15, missing=missing, enable_categorical=True)
+    model.fit(frame, labels).save_model("model.json")
+    report("import", "model.json", "-o", "model.slm", f"--missing={missing}")
+    assert_scores(frame, model.predict_proba(frame))

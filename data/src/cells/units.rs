@@ -100,6 +100,10 @@ impl Units {
         self.overruling(unit).filter(|_| !(unit == BARE && suits_any_column(cell)))
     }
 
+    pub fn has_percentages(&self) -> bool {
+        self.0.iter().any(|usage| *usage.unit == *PERCENT)
+    }
+
     /// Whether no number without a unit can contradict the column.
     pub fn allow_bare_numbers(&self) -> bool {
         self.overruling(BARE).is_none()

@@ -185,7 +185,7 @@ impl Inputs {
                 let file =
                     File { path: STANDARD_INPUT.into(), subfolder: "".into(), failure: None };
                 let batch = DocumentBatch::of_files(&[file], wanted, |_| Ok(text.clone()));
-                take(work(batch)?).map(|_| Vec::new())
+                take(work(batch)?).map(|_| Vec::from_iter(list_warning(text)))
             }
             Origin::Paths(paths) => {
                 let files: Vec<Vec<File>> = paths.iter().map(|path| walk(path)).collect();
@@ -210,6 +210,18 @@ impl Inputs {
             }
         }
     }
+}
+
+/// A table of one column looks like a document that starts with a title of one word.
+fn list_warning(piped: &Text) -> Option<Warning> {
+    let mut lines = piped.body.trim().lines();
+    let first = lines.next().filter(|line| !line.trim().contains(' '))?;
+    let is_list = lines.clone().count() > 1 && lines.all(|line| !line.trim().is_empty());
+    let message = format!(
+        "took {STANDARD_INPUT} for one document, and not for a table with the column {}",
+        quoted(first.trim().trim_matches('"'))
+    );
+    is_list.then_some(Warning { message, remedy: Some(Remedy::SetTextColumn) })
 }
 
 /// A list of documents with no header would otherwise lose its first one unnoticed.

@@ -53,11 +53,14 @@ struct Page {
     inside: Option<String>,
     /// How many SVG drawings the text is inside. Their titles are not the page's.
     drawings: usize,
+    /// Whether it is XML that has not turned out to be HTML, so that any tag may be a record's field.
+    has_own_tags: bool,
 }
 
 impl Page {
     fn part_words_at(&mut self, tag: &str) {
-        if !INLINE.contains(&tag) {
+        self.has_own_tags &= !["html", "p", "div"].contains(&tag);
+        if self.has_own_tags || !INLINE.contains(&tag) {
             self.text.body.push(' ');
         }
     }
@@ -90,7 +93,7 @@ impl Page {
 
 fn read(markup: &str) -> Text {
     let is_xml = markup.trim_start().starts_with("<?xml");
-    let mut page = Page::default();
+    let mut page = Page { has_own_tags: is_xml, ..Page::default() };
     // The callback yields the state that the tokenizer must take on, as it must inside a script.
     let emitter = CallbackEmitter::new(|event: CallbackEvent<'_>, _: Span<()>| {
         match event {

@@ -1,6 +1,6 @@
 //! What a model reads of a document, from its bytes or from a table's cell.
 
-use super::mail::{Mail, Part};
+use super::mail::{Mail, Part, is_mailbox};
 use super::{charset, markup};
 use encoding_rs::{Encoding, UTF_8};
 
@@ -34,7 +34,9 @@ impl Text {
         bytes: &[u8],
         declared: Option<&'static Encoding>,
     ) -> Result<Self, &'static str> {
-        if let Some(mail) = Mail::read(bytes) {
+        if is_mailbox(bytes) {
+            return Err("it is a mailbox of several messages; save each as a file of its own");
+        } else if let Some(mail) = Mail::read(bytes) {
             return Ok(Self::of_mail(mail, declared));
         }
         let text = charset::decode(bytes, declared);
@@ -55,11 +57,9 @@ impl Text {
     /// `known` is the character set of the whole message, which overrules those of its parts.
     fn of_mail(mail: Mail, known: Option<&'static Encoding>) -> Self {
         let mut whole = Self { title: mail.subject, body: String::new() };
-        for part in mail.parts {
-            let own = match part {
-                Part::Decoded(text) => Self::of_content(&text),
-                Part::Raw(bytes, own) => Self::of_content(&charset::decode(&bytes, known.or(own))),
-            };
+        for Part { bytes, declared, was_encoded } in mail.parts {
+            let encoding = known.filter(|_| !was_encoded).or(declared);
+            let own = Self::of_content(&charset::decode(&bytes, encoding));
             whole.title.extend([" ", &own.title]);
             whole.body.extend([&own.body, "\n"]);
         }
@@ -155,12 +155,43 @@ mod tests {
     }
 
     #[test]
+    fn mail_keeps_its_text_however_it_is_wrapped() {
+        let multipart = |kind: &str, first: &str, second: &str| {
+            format!(
+                "Content-Type: multipart/{kind}; boundary=a\n\n--a\n{first}\n--a\n{second}\n--a--\n"
+            )
+        };
+        let plain = "Content-Type: text/plain\n\n";
+        let encoded = "Content-Type: text/plain\nContent-Transfer-Encoding: base64\n\nc3RvbGVu\n";
+        let forwarded = format!("Content-Type: message/rfc822\n\n{encoded}");
+        for mail in [
+            multipart("alternative", plain, "Content-Type: text/html\n\n<p>stolen</p>"),
+            multipart("mixed", plain, &forwarded),
+            format!("\n{encoded}"),
+            format!("{}\n{encoded}<?xml version='1.0'?><plist/>", encoded.len()),
+        ] {
+            assert_eq!(read(mail.as_bytes()), "|stolen", "{mail}");
+        }
+        let page = "Content-Type: text/html\nContent-Transfer-Encoding: quoted-printable\n\n\
+            <html><meta charset=3Dkoi8-r>=C4=CF=CC=C7";
+        assert_eq!(read(page.as_bytes()), "|долг");
+
+        let in_mailbox = format!("From a@example.org Mon Jan  1 2024\n{encoded}\n");
+        assert_eq!(read(in_mailbox.as_bytes()), "|stolen");
+        assert!(
+            Text::decode(in_mailbox.repeat(2).as_bytes(), None).unwrap_err().contains("mailbox")
+        );
+    }
+
+    #[test]
     fn markup_gives_the_text_that_a_browser_shows() {
         for (markup, shown) in [
             ("<title>T</title><svg><style/></svg><p>stolen</p>", "T|stolen"),
             ("<html><svg><title/></svg><p>stolen</p><script>var a</script>", "|stolen"),
             ("<html><svg><title>icon</title><text>card</text></svg>", "|card"),
             ("<!DOCTYPE html><html><script src='a.js'/><body>stolen</body></html>", "|stolen"),
+            ("<?xml version='1.0'?><x><code>my</code><a>card</a></x>", "|my card"),
+            ("<?xml version='1.0'?><html><b>c</b>ard</html>", "|card"),
             ("<?xml version='1.0'?><x><![CDATA[a <limit & so]]></x>", "|a <limit & so"),
             ("<?xml version='1.0'?><x><![CDATA[<p>one</p>two]]></x>", "|one two"),
             ("<html><script>//<![CDATA[\nif (a<b) c('</p>')//]]></script>card", "|card"),

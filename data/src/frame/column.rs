@@ -210,6 +210,11 @@ impl Column {
         }
     }
 
+    /// Whether any of the table's first cells in this column has a percent sign.
+    pub fn has_percentages(&self) -> bool {
+        self.notation.units.has_percentages()
+    }
+
     /// The cells that are written as digits with a leading zero or an exponent, as `007` and `1E2`
     /// are. Such a cell may be a number or a code.
     pub fn code_like_cells(&self) -> impl Iterator<Item = &str> {

@@ -4,10 +4,11 @@ use super::Source;
 use crate::error::{Error, Result};
 
 /// How each binary form starts.
-const SIGNATURES: [(&[u8], &str); 9] = [
+const SIGNATURES: [(&[u8], &str); 10] = [
     (b"ARROW1", "an Arrow or Feather file"),
     (b"SQLite f", "an SQLite database"),
     (b"<stata_d", "a Stata file"),
+    (b"\x72\x02\x01\0", "a Stata file"),
     (b"$FL2", "an SPSS file"),
     (b"\x80\x04\x95", "a Python pickle"),
     (b"\x80\x05\x95", "a Python pickle"),

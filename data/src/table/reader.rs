@@ -23,6 +23,8 @@ const MAX_COLUMNS: usize = 16_384;
 pub struct Reader {
     source: Source,
     names: Vec<String>,
+    /// The names that several columns have.
+    repeated: HashSet<String>,
     heading: Heading,
     body: Body,
     notices: Notices,
@@ -127,17 +129,7 @@ impl Heading {
                 header.len()
             )));
         }
-        let names: Vec<String> = header.cells().map(|name| tidy(name).into_owned()).collect();
-        let mut seen = HashSet::new();
-        for name in names.iter().filter(|name| !name.is_empty()) {
-            if !seen.insert(name) {
-                let repeated = error(&format!("two columns are named {}", quoted(name)))
-                    .help("rename one, unless this is not the header")
-                    .with_remedy(Remedy::SetHeaderLine { likely: None });
-                return Err(self.form_error(source).unwrap_or(repeated));
-            }
-        }
-        Ok(names)
+        Ok(header.cells().map(|name| tidy(name).into_owned()).collect())
     }
 }
 
@@ -201,7 +193,11 @@ impl Reader {
                 (Body::Parquet(rows), heading)
             }
         };
-        Ok(Self { source: source.clone(), names: heading.names(source)?, heading, body, notices })
+        let names = heading.names(source)?;
+        let mut seen = HashSet::new();
+        let is_repeated = |name: &&String| !name.is_empty() && !seen.insert(name.to_string());
+        let repeated = names.iter().filter(is_repeated).cloned().collect();
+        Ok(Self { source: source.clone(), names, repeated, heading, body, notices })
     }
 
     /// What messages call the table.
@@ -219,6 +215,13 @@ impl Reader {
         matches!(&self.body, Body::Parquet(rows) if rows.is_index(column))
     }
 
+    /// Whether the file says that a column's numbers count some unit of time, as those of a pandas
+    /// duration or period do in Parquet.
+    pub fn counts_ticks(&self, column: usize) -> bool {
+        let is_named = |name: &String| tidy(name) == self.names[column];
+        matches!(&self.body, Body::Parquet(rows) if rows.tick_names.iter().any(is_named))
+    }
+
     /// Whether a column of delimited text or of a sheet has different values in its first rows.
     pub fn varies(&self, column: usize) -> bool {
         self.heading.first_cells[column].vary
@@ -227,9 +230,23 @@ impl Reader {
     /// The column with this name or, failing that, the only one that has it in another letter case.
     ///
     /// # Errors
-    /// If there is none.
+    /// If there is none, or several have this name.
     pub fn column(&self, name: &str) -> Result<usize> {
-        find_name(&self.names, name).ok_or_else(|| self.no_column(name))
+        let column = find_name(&self.names, name).ok_or_else(|| self.no_column(name))?;
+        self.check_name(column).map(|()| column)
+    }
+
+    /// Checks that a column's name tells it from the others. Columns that are not read may share one.
+    ///
+    /// # Errors
+    /// If another column has the same name.
+    pub fn check_name(&self, column: usize) -> Result<()> {
+        let Some(name) = self.repeated.get(&self.names[column]) else { return Ok(()) };
+        let message = format!("two columns are named {}", quoted(name));
+        let repeated = (self.source.at(self.heading.header.line, &message))
+            .help("rename one, unless this is not the header")
+            .with_remedy(Remedy::SetHeaderLine { likely: None });
+        Err(self.heading.form_error(&self.source).unwrap_or(repeated))
     }
 
     /// The column of each name.

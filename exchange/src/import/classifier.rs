@@ -1,7 +1,7 @@
 //! Another tool's model once it is read, and the graph that it becomes.
 
 use super::ensemble::Ensemble;
-use super::input::{Input, Schema};
+use super::input::{CategoryIndices, Input, Schema};
 use super::network::Network;
 use crate::error::{Result, check_count};
 use scorelet_graph::{About, Field, Graph, InputCode, Range, SpecialCode, Stage};
@@ -10,6 +10,8 @@ use scorelet_graph::{About, Field, Graph, InputCode, Range, SpecialCode, Stage};
 const MAX_FIELDS: usize = 16_384;
 /// As many as training takes.
 const MAX_CLASSES: usize = 1_000;
+/// The code of a category that is added to stand for a missing value. No split has it.
+const MISSING_CODE: u32 = u32::MAX - 1;
 
 /// A model from another tool. Its inputs can be renamed before it becomes a graph.
 pub struct Classifier {
@@ -100,7 +102,7 @@ impl Classifier {
         let mut inputs = self.inputs.clone();
         for categories in inputs.iter_mut().filter_map(|input| input.categories.as_mut()) {
             if categories.values().all(|name| name.parse() != Ok(missing)) {
-                categories.insert(u32::MAX - 1, missing.to_string());
+                categories.insert(MISSING_CODE, missing.to_string());
             }
         }
         let mut schema = Schema::of(&inputs)?;
@@ -112,15 +114,23 @@ impl Classifier {
     }
 
     /// Adds any stage that makes that number a missing value, and returns where the fields then lie.
-    fn add_missing_stage(&self, graph: &mut Graph) -> Range {
+    ///
+    /// The tool compares it with a category's code, and not with its name. In a data frame the code is
+    /// a position, so 0 blanks the first category and −999 none, not even one named −999.
+    fn add_missing_stage(&self, indices: &[Option<CategoryIndices>], graph: &mut Graph) -> Range {
         let input = graph.inputs();
         let Some(missing) = self.missing else { return input };
-        let code = |(field, input): (&Field, u32)| {
-            let names = field.categories().map_or(&[][..], |categories| &categories.names);
-            let index = names.iter().position(|name| name.parse() == Ok(missing));
-            InputCode { input, value: index.map_or(missing, |index| index as f32) }
-        };
-        let codes = graph.fields.iter().zip(0..).map(code).collect();
+        let own_code = Some(missing as u32).filter(|&code| code as f32 == missing);
+        let mut codes = Vec::new();
+        for (indices, input) in indices.iter().zip(0..) {
+            let Some(indices) = indices else {
+                codes.push(InputCode { input, value: missing });
+                continue;
+            };
+            let blanked =
+                own_code.iter().chain(&[MISSING_CODE]).filter_map(|code| indices.get(code));
+            codes.extend(blanked.map(|&index| InputCode { input, value: index as f32 }));
+        }
         Range { len: input.len, ..graph.push(Stage::Codes { input, codes }) }
     }
 
@@ -144,7 +154,7 @@ impl Classifier {
             positive: (self.class_count() == 2).then_some(1),
             ..About::default()
         };
-        let fields = self.add_missing_stage(&mut graph);
+        let fields = self.add_missing_stage(&category_indices, &mut graph);
         let (logits, error_bound) = match &self.estimator {
             Estimator::Network(network) => (
                 network.add_stages(fields, self.link, &category_indices, typical, &mut graph)?,

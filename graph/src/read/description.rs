@@ -43,6 +43,7 @@ impl Reader<'_> {
                 name: self.string(record.name)?,
                 expects_missing: has(formats::Field::EXPECTS_MISSING),
                 has_truth_values: has(formats::Field::TRUTH_VALUES),
+                refuses_percentages: has(formats::Field::REFUSES_PERCENTAGES),
                 ..Field::default()
             };
             match record.values {

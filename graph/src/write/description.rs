@@ -13,6 +13,7 @@ fn flags(field: &Field) -> u8 {
     let missing_like_numbers = field.categories().is_some_and(|own| own.missing_like_numbers);
     (u8::from(field.expects_missing) * formats::Field::EXPECTS_MISSING)
         | (u8::from(field.has_truth_values) * formats::Field::TRUTH_VALUES)
+        | (u8::from(field.refuses_percentages) * formats::Field::REFUSES_PERCENTAGES)
         | (u8::from(missing_like_numbers) * formats::Field::MISSING_LIKE_NUMBERS)
 }
 

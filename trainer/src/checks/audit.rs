@@ -5,13 +5,14 @@ use crate::error::{Remedy, Warning, listed, quoted};
 use crate::features::Distribution;
 use crate::features::likely_codes::code_text;
 use crate::numeric::Targets;
+use crate::samples::table::name_words;
 use crate::samples::{Field, Sample};
 use rayon::prelude::*;
 use scorelet_runtime::Model;
 use std::cmp::Reverse;
 
 /// Whole words, and parts of words, that make a field's name look protected.
-const PROTECTED_WORDS: &str = "sex age race dob native foreign caste";
+const PROTECTED_WORDS: &str = "sex male female age race dob native foreign caste";
 const PROTECTED_PARTS: &str = "gender ethnic religio marital marriage married nationality citizen disab pregnan birth sexual immigra";
 /// The same for a field that says where someone lives, which often stands in for their ethnicity.
 const PLACE_WORDS: &str = "zip zipcode plz cep pincode tract";
@@ -39,9 +40,9 @@ pub(crate) fn warnings(sample: &Sample) -> Vec<Warning> {
 /// The fields whose names have one of `words`, or hold one of `parts`, as a list.
 fn fields_named(sample: &Sample, words: &str, parts: &str) -> Option<String> {
     let is_named = |name: &&str| {
-        let name = name.to_lowercase().replace([' ', '-'], "_");
-        let mut own = name.split(|letter: char| !letter.is_alphabetic());
-        own.any(|word| words.split(' ').any(|listed| listed == word))
+        let own = name_words(name);
+        let name = own.join("_");
+        own.iter().any(|word| words.split(' ').any(|listed| listed == word))
             || parts.split(' ').any(|part| name.contains(part))
     };
     let names = sample.fields().iter().map(|field| field.name.as_str());

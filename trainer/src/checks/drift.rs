@@ -69,12 +69,17 @@ fn bin_name<'a>(
     if high <= low.next_up() {
         return format!("exactly {high}");
     }
-    let start = low.is_finite().then(|| format!("over {low}"));
-    let end = match edge(bin + 1) {
-        _ if high >= f32::MAX => None,
-        Some(code) if code == high.next_up() => Some(format!("under {code}")),
-        _ => Some(format!("up to {high}")),
+    // An edge may lie just below the round number that it stands for.
+    let worded = |edge: f32, as_it_is: &str, as_the_next: &str| {
+        let [own, next] = [edge, edge.next_up() + 0.0].map(|number| number.to_string());
+        if next.len() < own.len() {
+            format!("{as_the_next} {next}")
+        } else {
+            format!("{as_it_is} {own}")
+        }
     };
+    let start = low.is_finite().then(|| worded(low, "over", "at least"));
+    let end = (high < f32::MAX).then(|| worded(high, "up to", "under"));
     let ends: Vec<String> = start.into_iter().chain(end).collect();
     if ends.is_empty() { "any value".into() } else { ends.join(", ") }
 }
@@ -178,6 +183,13 @@ impl<'a> BinWeights<'a> {
         }
         self.rows += count as u64;
         self.effective_rows += targets.map_or(count as f64, Targets::effective_customers);
+    }
+
+    /// Lowers the evidence of rows that were added as different customers, given how many of them
+    /// each customer really has (Kish).
+    pub fn allow_for_customers(&mut self, rows_each: impl Iterator<Item = u32>) {
+        let pairs: f64 = rows_each.map(f64::from).map(|rows| rows * (rows - 1.0)).sum();
+        self.effective_rows /= 1.0 + pairs / self.effective_rows.max(1.0);
     }
 
     fn movement(&self, index: usize, histogram: &Histogram) -> Movement {

@@ -38,14 +38,18 @@ pub(crate) fn of_fields(sample: &Sample, room: usize) -> Profile {
         let amounts =
             sample.column(index).map(|value| if codes.contains(&value) { f32::NAN } else { value });
         let distribution = Distribution::new(amounts, weights.as_deref(), groups.as_deref());
+        let usual = usual(field, &distribution);
         let edges = match field.category_count() {
             // The last edge gives unknown categories a bin of their own.
             Some(count) => [commonest(count, 2 * bins, &distribution), vec![count as f32]].concat(),
-            None => with_code_bins(distribution.thresholds(bins), &codes, bins == BINS[0]),
+            None => {
+                let range = (bins == BINS[0]).then_some(usual);
+                with_outer_bins(distribution.thresholds(bins), &codes, range)
+            }
         };
         let histogram =
             histogram(edges, field.is_category(), sample.column(index), weights.as_deref());
-        FieldProfile { usual: usual(field, &distribution), histogram }
+        FieldProfile { usual, histogram }
     };
     let edges = score_edges(sample.objective().classes());
     Profile {
@@ -56,10 +60,11 @@ pub(crate) fn of_fields(sample: &Sample, room: usize) -> Profile {
     }
 }
 
-/// Adds the edges that give each code a bin of its own. If there is room, so does either infinity
-/// get one, even where training had none.
-fn with_code_bins(mut edges: Vec<f32>, codes: &[f32], has_room: bool) -> Vec<f32> {
-    let infinities = [f32::NEG_INFINITY, f32::INFINITY].into_iter().filter(|_| has_room);
+/// Adds the edges that give each code a bin of its own. Where there is room, `range` is given, and the
+/// numbers beyond either end of it get a bin too, as does either infinity.
+fn with_outer_bins(mut edges: Vec<f32>, codes: &[f32], range: Option<Usual>) -> Vec<f32> {
+    let infinities = [f32::NEG_INFINITY, f32::INFINITY].into_iter().filter(|_| range.is_some());
+    edges.extend(range.iter().flat_map(|range| [range.lowest.next_down(), range.highest]));
     // A bin holds the values above one edge, up to and including the next.
     edges.extend(codes.iter().copied().chain(infinities).flat_map(|code| [code.next_down(), code]));
     edges.retain(|&edge| edge < f32::INFINITY);

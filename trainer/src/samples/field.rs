@@ -12,6 +12,10 @@ pub(crate) struct Field {
     pub categories: Option<Categories>,
     /// Whether `true`, `yes` and `1` are one value, and so are their opposites.
     pub has_truth_values: bool,
+    /// Whether its numbers were plain and mostly above 1, so that `45%` could mean 45 or 0.45.
+    pub refuses_percentages: bool,
+    /// Whether it says that another field has a special code, and so has no values between 0 and 1.
+    pub is_indicator: bool,
     /// The numbers that stand outside its order, and that are learned from one by one.
     pub special_codes: Vec<SpecialCode>,
     /// Numbers that look like such codes. They are learned from as amounts, but widen no range.
@@ -40,6 +44,7 @@ impl Field {
             learns_missing: stored.expects_missing,
             categories: stored.categories().cloned(),
             has_truth_values: stored.has_truth_values,
+            refuses_percentages: stored.refuses_percentages,
             special_codes: stored.special_codes.clone(),
             ..Self::default()
         }
@@ -50,6 +55,7 @@ impl Field {
         let likely = self.likely_codes.iter().map(|&value| SpecialCode { value, is_expected: 1 });
         scorelet_graph::Field {
             has_truth_values: self.has_truth_values,
+            refuses_percentages: self.refuses_percentages,
             special_codes: self.special_codes.iter().copied().chain(likely).collect(),
             name: self.name.clone(),
             kind: self.categories.clone().map_or(FieldKind::Number, FieldKind::Category),

@@ -12,6 +12,8 @@ use scorelet_runtime::REFUSED_BITS;
 const MAX_CATEGORIES: usize = 1_000;
 /// An error names this many of the columns that were left out.
 const REASONS_SHOWN: usize = 10;
+/// This many rows show whether most of a column is above 1.
+const SIZES_TRIED: usize = 10_000;
 
 /// The whole table as a model's rows, with fields chosen from the `training` rows alone. Also
 /// returns the columns that got no field.
@@ -101,6 +103,9 @@ fn field_of(
                 return Err("it has only one value, to 7 digits");
             }
             let mut values = training.iter().map(|&row| numbers[row as usize]);
+            let sizes = values.clone().take(SIZES_TRIED).map(f32::abs).filter(|&size| size > 0.0);
+            let above_one = sizes.clone().filter(|&size| size > 1.0).count();
+            field.refuses_percentages = !column.has_percentages && 2 * above_one > sizes.count();
             field.has_truth_values =
                 values.all(|value| value == 0.0 || value == 1.0 || value.is_nan());
         }

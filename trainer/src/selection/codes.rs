@@ -57,7 +57,8 @@ impl Estimator for WithCodes {
         }
         let amounts =
             sample.fields().iter().map(|own| Field { special_codes: Vec::new(), ..own.clone() });
-        let fields: Vec<Field> = amounts.chain(vec![Field::default(); codes.learned]).collect();
+        let indicator = Field { is_indicator: true, ..Field::default() };
+        let fields: Vec<Field> = amounts.chain(vec![indicator; codes.learned]).collect();
         let mut graph = Graph::of_numbers(sample.fields().len());
         let inputs = codes.add_stage(graph.inputs(), &mut graph);
         let stage_bytes = graph.learned_bytes();

@@ -111,14 +111,15 @@ struct Child {
 }
 
 impl Child {
-    /// Numbers lie between the two rows', and categories are the neighbour's.
+    /// Numbers lie between the two rows', and categories are the neighbour's. Where either row has
+    /// a missing value or a special code, the parent's value stays.
     fn values<'a>(&self, set: &'a TrainingSet) -> impl Iterator<Item = f32> + use<'a> {
         let share = self.share;
         let pairs = set.row(self.parent).iter().zip(set.row(self.neighbour));
         set.fields.iter().zip(pairs).map(move |(field, (&own, &other))| {
             match own + share * (other - own) {
                 _ if field.is_category() => other,
-                between if between.is_finite() => between,
+                between if between.is_finite() && !field.is_indicator => between,
                 _ => own,
             }
         })

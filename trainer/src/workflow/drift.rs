@@ -1,9 +1,11 @@
 //! Adds up tables and devices' buffers, to see how far they have drifted.
 
-use super::reading::{Input, Wanted, no_profile, read_batches};
+use super::reading::{CustomerColumn, Input, Wanted, no_profile, read_batches};
 use crate::checks::drift::{BinWeights, Drift};
 use crate::error::{Error, Result};
 use crate::numeric::running::score;
+use crate::samples::table::NO_CUSTOMER;
+use rustc_hash::FxHashMap;
 use scorelet_data::Source;
 use scorelet_formats::decisions::DRIFT_MAGIC;
 use scorelet_runtime::{Model, ScoreError};
@@ -13,6 +15,8 @@ use std::ops::ControlFlow;
 pub struct DriftCounter<'a> {
     model: Model<'a>,
     counts: BinWeights<'a>,
+    /// How many rows each customer has, in those tables that say.
+    customer_rows: FxHashMap<u64, u32>,
 }
 
 impl<'a> DriftCounter<'a> {
@@ -25,7 +29,7 @@ impl<'a> DriftCounter<'a> {
     /// If the model holds no profile of training rows.
     pub fn new(model: &Model<'a>) -> Result<Self> {
         let counts = BinWeights::new(model).ok_or_else(|| no_profile(model))?;
-        Ok(Self { model: *model, counts })
+        Ok(Self { model: *model, counts, customer_rows: FxHashMap::default() })
     }
 
     /// Adds what a device counted.
@@ -49,15 +53,28 @@ impl<'a> DriftCounter<'a> {
         }
     }
 
-    /// Scores and adds a table's rows, just as a device would.
+    /// Scores and adds a table's rows, just as a device would. If a column is named like
+    /// `customer_id`, each customer's rows count as one piece of evidence.
     ///
     /// # Errors
     /// If the table cannot be read or lacks a field, or a row is faulty.
     pub fn add_table(&mut self, source: &Source) -> Result<()> {
-        read_batches(&Input::Table(source.clone()), &Wanted::inputs_of(&self.model), |rows| {
+        let input = Input::Table(source.repeatable()?);
+        let customers = CustomerColumn::find(&self.model, &input)?;
+        let group = customers.as_ref().map(|own| own.name.as_str());
+        let mut customer_rows = FxHashMap::<u64, u32>::default();
+        read_batches(&input, &Wanted { group, ..Wanted::inputs_of(&self.model) }, |rows| {
             self.counts.add_rows(&rows.values, &score(&self.model, &rows.values)?, None);
+            for &customer in rows.customers.iter().filter(|&&key| key != NO_CUSTOMER) {
+                *customer_rows.entry(customer).or_default() += 1;
+            }
             Ok(ControlFlow::Continue(()))
         })?;
+        if customers.is_some_and(|own| customer_rows.len() >= own.least_values) {
+            for (customer, rows) in customer_rows {
+                *self.customer_rows.entry(customer).or_default() += rows;
+            }
+        }
         Ok(())
     }
 
@@ -65,7 +82,8 @@ impl<'a> DriftCounter<'a> {
     ///
     /// # Errors
     /// If no row was counted.
-    pub fn finish(self) -> Result<Drift> {
+    pub fn finish(mut self) -> Result<Drift> {
+        self.counts.allow_for_customers(self.customer_rows.into_values());
         self.counts.finish()
     }
 }

@@ -1,6 +1,6 @@
 //! Measures a finished model on labelled rows or documents.
 
-use super::reading::{Input, Reading, Wanted, read_batches};
+use super::reading::{CustomerColumn, Input, Reading, Wanted, read_batches};
 use super::scored::Scored;
 use crate::checks::audit;
 use crate::checks::metrics::{ClassRoles, Metrics};
@@ -8,11 +8,11 @@ use crate::engines::Control;
 use crate::error::{Error, Result};
 use crate::learners::Job;
 use crate::numeric::{Seed, Stream};
-use crate::samples::table::{GroupBy, MANY_CUSTOMERS, names_customer};
+use crate::samples::table::GroupBy;
 use crate::samples::{Sample, TrainingSet};
 use crate::selection::challenger::best_additive;
 use rustc_hash::FxHashSet;
-use scorelet_data::{Inputs, Reader, Source};
+use scorelet_data::{Inputs, Source};
 use scorelet_graph::Graph;
 use scorelet_runtime::{Model, ScoreError};
 use std::ops::ControlFlow;
@@ -99,11 +99,15 @@ pub fn evaluate_input(model: &Model, input: &Input, options: &EvalOptions) -> Re
     check_base_rate(options.base_rate, model.class_count())?;
     let input = &input.repeatable()?;
     let inferred =
-        if options.group == GroupBy::Auto { customer_column(model, input)? } else { None };
-    let group = inferred.clone().map_or_else(|| options.group.clone(), GroupBy::Column);
+        if options.group == GroupBy::Auto { CustomerColumn::find(model, input)? } else { None };
+    let group = inferred
+        .as_ref()
+        .map_or_else(|| options.group.clone(), |own| GroupBy::Column(own.name.clone()));
     let (mut scored, reading) =
         score_input(model, input, &EvalOptions { group, ..options.clone() })?;
-    if inferred.is_some() && FxHashSet::from_iter(&scored.rows.customers).len() < MANY_CUSTOMERS {
+    if inferred
+        .is_some_and(|own| FxHashSet::from_iter(&scored.rows.customers).len() < own.least_values)
+    {
         scored.rows.customers.clear();
     }
     let mut metrics = scored.metrics(reading);
@@ -111,16 +115,6 @@ pub fn evaluate_input(model: &Model, input: &Input, options: &EvalOptions) -> Re
     let challenger =
         (options.for_report && !model.is_text()).then(|| challenger(model, scored)).flatten();
     Ok(Metrics { challenger: challenger.map(Box::new), ..metrics })
-}
-
-/// The first column that is named like a customer, and that the model does not use.
-fn customer_column(model: &Model, input: &Input) -> Result<Option<String>> {
-    let Some(source) = input.source() else { return Ok(None) };
-    let is_used = |name: &str| {
-        model.fields().any(|field| field.name() == name) || model.about().target == name
-    };
-    let reader = Reader::open(source)?;
-    Ok(reader.header().iter().find(|name| names_customer(name) && !is_used(name)).cloned())
 }
 
 pub(super) fn score_input<'a>(

@@ -51,9 +51,22 @@ impl<'a> FieldParser<'a> {
                     },
                 ),
             }
+            if self.fields[field].refuses_percentages() && column.has_percentages() {
+                faults.extend(percentages(column));
+            }
         }
         (values, faults)
     }
+}
+
+/// A fault for each percentage in a field that was trained on numbers such as 45, and not 0.45.
+fn percentages(column: &Column) -> impl Iterator<Item = Fault> {
+    let fault = |row| {
+        let Fault { error, .. } =
+            column.fault(row, "is a percentage, but training had plain numbers above 1");
+        Fault { row, error: error.help("write the column as it was in training") }
+    };
+    (0..column.len()).filter(|&row| column.text(row).contains('%')).map(fault)
 }
 
 /// Finds a field's category for a cell, however the file spells it.

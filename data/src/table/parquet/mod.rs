@@ -35,6 +35,8 @@ pub(super) struct ParquetRows {
     leaves: Vec<usize>,
     /// The names of the columns that hold a data frame's index.
     index_names: Vec<String>,
+    /// The names of those that hold durations or periods.
+    pub tick_names: Vec<String>,
     /// The most text that one column of a frame may unpack to.
     most_text_bytes: u64,
     given_mark: Option<DecimalMark>,
@@ -61,13 +63,27 @@ fn is_flat(column: &ColumnDescriptor) -> bool {
         && column.converted_type() != ConvertedType::INTERVAL
 }
 
-/// The columns that pandas lists as its index.
-fn index_names(metadata: &FileMetaData) -> Option<Vec<String>> {
+/// What pandas has noted of the frame that it saved.
+fn pandas_notes(metadata: &FileMetaData) -> Option<serde_json::Value> {
     let pandas = metadata.key_value_metadata()?.iter().find(|entry| entry.key == "pandas")?;
-    let pandas: serde_json::Value = serde_json::from_str(pandas.value.as_ref()?).ok()?;
+    serde_json::from_str(pandas.value.as_ref()?).ok()
+}
+
+/// The columns that pandas lists as its index.
+fn index_names(pandas: &serde_json::Value) -> Vec<String> {
     // An index that is a plain range has no column, and is listed as an object.
-    let names = pandas["index_columns"].as_array()?.iter().filter_map(|name| name.as_str());
-    Some(names.map(String::from).collect())
+    let listed = pandas["index_columns"].as_array().into_iter().flatten();
+    listed.filter_map(|name| name.as_str()).map(String::from).collect()
+}
+
+/// The columns of durations and periods, which Parquet itself holds as bare counts.
+fn tick_names(pandas: &serde_json::Value) -> Vec<String> {
+    let counts_ticks = |column: &&serde_json::Value| {
+        let kind = column["numpy_type"].as_str().unwrap_or_default();
+        ["timedelta", "duration", "period"].iter().any(|start| kind.starts_with(start))
+    };
+    let columns = pandas["columns"].as_array().into_iter().flatten().filter(counts_ticks);
+    columns.filter_map(|column| column["field_name"].as_str()).map(String::from).collect()
 }
 
 /// How a column's text writes any numbers.
@@ -104,8 +120,10 @@ impl ParquetRows {
             first_cells: vec![FirstCells::default(); leaves.len()],
             kind: FileKind::Typed,
         };
+        let pandas = pandas_notes(metadata).unwrap_or_default();
         let rows = Self {
-            index_names: index_names(metadata).unwrap_or_default(),
+            index_names: index_names(&pandas),
+            tick_names: tick_names(&pandas),
             file,
             leaves,
             most_text_bytes: most_bytes.min(MAX_FRAME_BYTES),

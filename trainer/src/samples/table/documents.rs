@@ -261,6 +261,7 @@ impl Documents {
             name: name.into(),
             target: target.into(),
             columns: vec![Column {
+                has_percentages: false,
                 name: column.into(),
                 cells: Cells::Words(fingerprints),
                 forced: true,

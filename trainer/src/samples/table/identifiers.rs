@@ -10,9 +10,18 @@ use std::cmp::Reverse;
 /// A column named `phone` with no more values than this says what kind, not whose.
 const FEW_VALUES: usize = 10;
 /// The fewest values of a column that is taken for the customers.
-pub(crate) const MANY_CUSTOMERS: usize = 100;
+const MANY_CUSTOMERS: usize = 100;
 /// Smaller numbers under a name like `phone` or `address` are amounts, such as years at an address.
 const LEAST_CONTACT_NUMBER: f32 = 100_000.0;
+
+/// If a column is named like a customer, the fewest different values with which it holds customers.
+pub(crate) fn least_customers(name: &str) -> Option<usize> {
+    match KeyName::of(name)? {
+        KeyName::CustomerKey => Some(FEW_VALUES + 1),
+        KeyName::Customer => Some(MANY_CUSTOMERS),
+        KeyName::Contact | KeyName::OtherKey => None,
+    }
+}
 
 /// A column that is left out as an identifier.
 pub(super) struct Identifier {

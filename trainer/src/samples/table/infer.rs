@@ -91,6 +91,7 @@ pub(super) struct Evidence {
     /// Whether some word is not one such as `true` or `no`.
     has_other_words: bool,
     digits: Digits,
+    pub has_percentages: bool,
     /// Whether some number is not a date such as 20240131.
     is_unpacked: bool,
     unique: UniqueWholes,
@@ -138,6 +139,7 @@ impl Evidence {
                 Err(misfit) => self.add_word(frame, column, row, misfit),
             },
         );
+        self.has_percentages |= column.has_percentages();
         if self.numbers > 0 {
             self.digits.add_spellings(column);
         }

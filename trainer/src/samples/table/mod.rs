@@ -18,9 +18,9 @@ mod words;
 pub use documents::{Dataset, Documents, text_column};
 pub use groups::GroupBy;
 pub(crate) use groups::{GroupSource, NO_CUSTOMER, RowGroups, customer_keys, number_groups};
-pub(crate) use identifiers::MANY_CUSTOMERS;
+pub(crate) use identifiers::least_customers;
 pub(crate) use labels::{KnownClasses, Labels, label_key, missing_labels};
-pub(crate) use names::{names_customer, names_people};
+pub(crate) use names::{names_people, words as name_words};
 pub(crate) use roles::read_weights;
 pub(crate) use scorelet_data::{find_name, is_missing, tidy};
 pub(crate) use words::Words;
@@ -85,6 +85,8 @@ pub(crate) struct Column {
     pub cells: Cells,
     /// Whether the user gave its type, and so wants it used.
     pub forced: bool,
+    /// Whether its numbers were written with percent signs.
+    pub has_percentages: bool,
 }
 
 /// A table in memory, ready for [`train`](crate::train).

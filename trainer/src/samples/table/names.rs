@@ -20,7 +20,7 @@ const MEASURE: &str = "days months years age since count total amount score";
 const CONTACT_DETAIL: &str =
     "line home work office business cell primary secondary alt full street";
 /// What is numbered one by one, so that whole numbers which never repeat are no amounts.
-const RECORD: &str = "ticket case serial seq sequence record row";
+const RECORD: &str = "ticket case serial seq sequence record row contract";
 
 /// A name that marks a column as an identifier, even though its values repeat.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -59,14 +59,11 @@ impl KeyName {
 /// Whether a name marks whole numbers that never repeat as an identifier.
 pub(super) fn names_unique_key(name: &str) -> bool {
     let words = words(name);
-    // At the start of a name, as in `num_views`, a word for a number says how many.
-    has(&words, &[IDENTIFIER, "key index"])
+    // `Unnamed: 0` is what pandas makes of an index that it has saved as CSV. At the start of a name,
+    // as in `num_views`, a word for a number says how many.
+    has(&words, &[IDENTIFIER, "key index unnamed"])
         || has(words.get(1..).unwrap_or_default(), &[NUMBER]) && !has(&words, &["of"])
         || has(last(&words), &[NUMBER, CONTACT, RECORD, "code"])
-}
-
-pub(crate) fn names_customer(name: &str) -> bool {
-    matches!(KeyName::of(name), Some(KeyName::CustomerKey | KeyName::Customer))
 }
 
 pub(super) fn names_date(name: &str) -> bool {
@@ -87,7 +84,7 @@ pub(crate) fn names_people(name: &str) -> bool {
 }
 
 /// The lower-cased words of a name such as `customerID`, `CUSTNO` or `loan_no`.
-fn words(name: &str) -> Vec<String> {
+pub(crate) fn words(name: &str) -> Vec<String> {
     let mut spaced = String::new();
     let mut after_lower = false;
     for letter in name.chars() {
@@ -154,7 +151,9 @@ mod tests {
 
     #[test]
     fn a_name_says_whether_its_column_tells_records_or_people_apart() {
-        for name in ["Ticket #", "LoanNr_ChkDgt", "case", "Antragsnummer", "TICKETNO", "№"] {
+        for name in
+            ["Ticket #", "LoanNr_ChkDgt", "case", "Antragsnummer", "TICKETNO", "№", "Unnamed: 0"]
+        {
             assert!(names_unique_key(name), "{name}");
         }
         for name in ["income", "num_views", "# of calls", "total_number_of_views"] {

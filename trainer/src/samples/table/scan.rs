@@ -59,11 +59,16 @@ impl Scan {
                 continue;
             }
             let forced = evidence.is_forced();
-            let verdict = evidence.verdict(name)?;
+            let has_percentages = evidence.has_percentages;
+            let verdict = if reader.counts_ticks(place) && !forced {
+                Verdict::LeftOut("it holds durations or periods, whose unit differs between files")
+            } else {
+                evidence.verdict(name)?
+            };
             if matches!(verdict, Verdict::Words | Verdict::NumbersAsText) {
                 places_of_words.push(place);
             }
-            scan.add_column(name, verdict, forced);
+            scan.add_column(name, verdict, forced, has_percentages);
         }
         scan.read_words(source, places_of_words, roles.rows())?;
 
@@ -75,7 +80,7 @@ impl Scan {
         Ok(scan)
     }
 
-    fn add_column(&mut self, name: &str, verdict: Verdict, forced: bool) {
+    fn add_column(&mut self, name: &str, verdict: Verdict, forced: bool, has_percentages: bool) {
         let cells = match verdict {
             Verdict::LeftOut(reason) => {
                 return self.table.left_out.push(LeftOut { column: name.into(), reason });
@@ -102,7 +107,7 @@ impl Scan {
                 Cells::Words(Words::new())
             }
         };
-        self.table.columns.push(Column { name: name.into(), cells, forced });
+        self.table.columns.push(Column { name: name.into(), cells, forced, has_percentages });
     }
 
     fn leave_out(&mut self, identifier: Identifier) {
@@ -175,9 +180,10 @@ fn candidates(reader: &Reader, options: &TableOptions, roles: &[usize]) -> Resul
         (0..types.len()).filter(|place| !ignored.contains(place) && !roles.contains(place));
     let candidate = |place: usize| {
         let evidence = Evidence::new(&reader.header()[place], types[place], reader.is_index(place));
-        Candidate { place, evidence }
+        reader.check_name(place)?;
+        Ok(Candidate { place, evidence })
     };
-    Ok(places.map(candidate).collect())
+    places.map(candidate).collect()
 }
 
 /// Reads the columns that have a role, and the numbers of the others.

@@ -1,6 +1,8 @@
 //! Holds an imported model against a table like the one that it learned from.
 
 use crate::error::{Error, Remedy, Result, Warning, counted, quoted};
+use crate::features::likely_codes::code_text;
+use crate::samples::MIN_CUSTOMERS;
 use scorelet_data::{Frame, Reader, Selection, Source};
 use scorelet_exchange::{Classifier, Input};
 use scorelet_graph::Field;
@@ -81,13 +83,38 @@ pub(super) fn mostly_unknown_categories(fields: &[Field], rows: &[f32]) -> Vec<W
     warnings
 }
 
+/// A tool may give every split a side for missing values, though it never saw one. They get a note,
+/// as they do after training, unless the table has enough of them.
+pub(super) fn expect_only_common_gaps(fields: &mut [Field], rows: &[f32]) {
+    let width = fields.len();
+    for (index, field) in fields.iter_mut().enumerate() {
+        let is_missing = |value: &&f32| {
+            value.is_nan() || field.special_codes.iter().any(|code| code.value == **value)
+        };
+        let gaps = rows.iter().skip(index).step_by(width).filter(is_missing).count();
+        if gaps < MIN_CUSTOMERS {
+            field.expects_missing = false;
+            field.special_codes.iter_mut().for_each(|code| code.is_expected = 0);
+        }
+    }
+}
+
+/// The warning for cut-offs on a model that has seen no table.
+pub(super) fn no_ranges() -> Warning {
+    let message = "the model knows no field's range, so even an impossible number may be approved";
+    Warning::new(message).with_remedy(Remedy::ImportWithTable)
+}
+
 /// From version 2.0, XGBoost does not save the number that it was told is a missing value. A likely
 /// code in the finished `fields` may be that number.
 pub(super) fn unsaved_missing_value(classifier: &Classifier, fields: &[Field]) -> Option<Warning> {
     let codes = || fields.iter().flat_map(|field| &field.special_codes).map(|code| code.value);
     let commonest = codes().max_by_key(|&code| codes().filter(|&other| other == code).count())?;
     (classifier.library == "xgboost" && classifier.missing.is_none()).then(|| {
-        let message = format!("the table has {commonest}, which the model will take for an amount");
+        let message = format!(
+            "the table has {}, which the model will take for an amount",
+            code_text(commonest)
+        );
         Warning::new(message).with_remedy(Remedy::NameImportedMissing)
     })
 }

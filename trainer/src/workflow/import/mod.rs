@@ -103,8 +103,12 @@ pub fn import(foreign: &[u8], options: &ImportOptions) -> Result<Imported> {
     graph.about.target = names.target;
     graph.classes = names.classes;
     graph.origin = Some(origin(foreign, options));
+    if has_real_rows {
+        checks::expect_only_common_gaps(&mut graph.fields, &rows);
+    }
     if let Some(scorecard) = &options.scorecard {
         graph.about.positive = Some(one_of_two(&graph.classes, &scorecard.bad, "bad")?);
+        warnings.extend((scorecard.cutoffs.is_some() && !has_real_rows).then(checks::no_ranges));
     }
     warnings.extend(summarize_rows(&mut graph, rows, has_real_rows, options.scorecard.as_ref())?);
     warnings.extend(checks::unsaved_missing_value(&classifier, &graph.fields));

@@ -1,9 +1,11 @@
 //! Reads a table or documents as the rows of a model, finding each column by its name.
 
 mod batches;
+mod customers;
 mod input;
 
 pub use crate::samples::table::text_column;
+pub(crate) use customers::CustomerColumn;
 pub use input::Input;
 
 use crate::error::{Error, Remedy, Result, Warning, quoted};

@@ -95,7 +95,7 @@ pub(super) fn origin(run: &Run, learner: &Learner, size_limit: usize) -> Origin 
         options.monotone.iter().map(|(column, direction)| format!("{column}={}", way(direction))),
     );
     for Special { column, codes } in &options.special {
-        let codes = codes.iter().map(f32::to_string).collect::<Vec<_>>().join(",");
+        let codes = codes.iter().map(f64::to_string).collect::<Vec<_>>().join(",");
         words.each(
             "special",
             [column.as_ref().map_or(codes.clone(), |own| format!("{own}={codes}"))],

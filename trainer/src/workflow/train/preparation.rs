@@ -216,6 +216,7 @@ impl Prepared {
     }
 
     fn set_codes_aside(&mut self, run: &Run) -> Result<()> {
+        special::check_distinct(&run.options.special)?;
         for Special { column, codes } in &run.options.special {
             let fields = match column {
                 Some(name) => {

@@ -16,18 +16,37 @@ pub struct Special {
     /// The column that has them, or `None` for every column of numbers.
     pub column: Option<String>,
     /// The codes.
-    pub codes: Vec<f32>,
+    pub codes: Vec<f64>,
+}
+
+/// Refuses different codes of one column that a model would take for the same.
+pub(super) fn check_distinct(all: &[Special]) -> Result<()> {
+    let codes = all.iter().flat_map(|own| own.codes.iter().map(|&code| (&own.column, code)));
+    for (column, code) in codes.clone() {
+        let is_alike = |&(other_column, other): &(&Option<String>, f64)| {
+            let shares_a_field = column.is_none() || other_column == column;
+            shares_a_field && other != code && other as f32 == code as f32
+        };
+        if let Some((_, other)) = codes.clone().find(is_alike) {
+            let message = format!(
+                "the special codes {code} and {other} become equal, since a number keeps about 7 digits"
+            );
+            return Err(Error::options(message)
+                .help("replace them in the table with short codes, such as -1 and -2"));
+        }
+    }
+    Ok(())
 }
 
 /// Adds codes to a field, which is an error if it was `named` and holds categories.
-pub(super) fn declare(field: &mut Field, codes: &[f32], is_named: bool) -> Result<()> {
+pub(super) fn declare(field: &mut Field, codes: &[f64], is_named: bool) -> Result<()> {
     let name = quoted(&field.name);
     if field.is_category() && is_named {
         let message = format!("special codes are for numbers, and {name} holds categories");
         let remedy = Remedy::ReadAsNumber { column: field.name.clone() };
         return Err(Error::options(message).with_remedy(remedy));
     }
-    for &value in codes.iter().filter(|_| field.categories.is_none()) {
+    for value in codes.iter().filter(|_| field.categories.is_none()).map(|&code| code as f32) {
         if value.is_nan() {
             return Err(Error::options("a special code must be a number"));
         } else if field.special_codes.iter().all(|code| code.value != value) {
