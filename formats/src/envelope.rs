@@ -3,6 +3,7 @@
 //! The envelope keeps this layout in every format version, so damage is never taken for age.
 
 use crate::OpenError;
+use crate::checksum::crc32;
 use bytemuck::{Pod, Zeroable};
 
 /// The high first byte catches transfers that keep only seven bits.
@@ -17,13 +18,6 @@ pub const TRAILER_BYTES: usize = size_of::<u32>() + SIGNATURE_BYTES;
 /// The checksum and the signature both cover the file from the version onwards.
 const COVERED_FROM: usize = 8;
 const SIGNED: u16 = 1;
-
-// Tables make the checksum many times as fast, but each takes 1 KiB, which a microcontroller needs more.
-#[cfg(target_os = "none")]
-type Tables = crc::NoTable;
-#[cfg(not(target_os = "none"))]
-type Tables = crc::Table<16>;
-static CRC: crc::Crc<u32, Tables> = crc::Crc::<u32, Tables>::new(&crc::CRC_32_ISO_HDLC);
 
 #[derive(Clone, Copy, Pod, Zeroable)]
 #[repr(C)]
@@ -92,9 +86,7 @@ pub fn open(file: &[u8]) -> Result<Contents<'_>, OpenError> {
     if file.len() < envelope.length as usize {
         return Err(OpenError::Truncated);
     }
-    if file.len() > envelope.length as usize
-        || CRC.checksum(&file[COVERED_FROM..]) != envelope.checksum
-    {
+    if file.len() > envelope.length as usize || crc32(&file[COVERED_FROM..]) != envelope.checksum {
         return Err(OpenError::Damaged);
     }
     if !(Version::One as u16..=Version::Two as u16).contains(&envelope.version) {
@@ -128,6 +120,6 @@ pub fn seal(file: &mut [u8], signed: bool) {
     let version = Version::of(file) as u16;
     let envelope = Envelope { magic: MAGIC, checksum: 0, version, flags, length };
     file[..BYTES].copy_from_slice(bytemuck::bytes_of(&envelope));
-    let checksum = CRC.checksum(&file[COVERED_FROM..]);
+    let checksum = crc32(&file[COVERED_FROM..]);
     file[MAGIC.len()..COVERED_FROM].copy_from_slice(&checksum.to_le_bytes());
 }

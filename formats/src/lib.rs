@@ -10,6 +10,7 @@
 compile_error!("model files are read in place, which needs a little-endian target");
 
 mod array;
+mod checksum;
 pub mod decisions;
 pub mod dense;
 mod directory;
