@@ -21,11 +21,15 @@ pub(super) fn unfinished() -> MutexGuard<'static, Vec<PathBuf>> {
 /// Removes the unfinished files, and exits with `status`.
 pub fn exit_cleanly(status: i32) -> ! {
     // This thread may itself hold the lock, if it has run out of memory, so the wait is limited.
-    let patiently = (0..100).find_map(|_| {
-        UNFINISHED.try_lock().inspect_err(|_| std::thread::sleep(Duration::from_millis(20))).ok()
-    });
-    for path in patiently.iter().flat_map(|unfinished| unfinished.iter()) {
-        let _ = std::fs::remove_file(path);
+    for _ in 0..100 {
+        if let Ok(unfinished) = UNFINISHED.try_lock() {
+            for path in unfinished.iter() {
+                let _ = std::fs::remove_file(path);
+            }
+            // Exiting with the lock held keeps other threads from starting a new file.
+            std::process::exit(status);
+        }
+        std::thread::sleep(Duration::from_millis(20));
     }
     std::process::exit(status)
 }

@@ -4,7 +4,7 @@ use crate::model::scorelet_model;
 use crate::pointers::{self, apart, slice, slice_mut, span};
 use crate::status::*;
 use core::ffi::c_char;
-use scorelet_runtime::{Field, REFUSED_BITS};
+use scorelet_runtime::{Field, REFUSED_BITS, has_refused};
 
 /// The bits of the NaN that a failed `scorelet_set_` call leaves in its cell, in place of the last
 /// applicant's value. Every call that reads a row rejects it with `SCORELET_REFUSED_CELL`.
@@ -127,7 +127,7 @@ pub unsafe extern "C" fn scorelet_get_notes(
         if row_len != model.field_count() || notes_len != row_len {
             return Err(SCORELET_BAD_LENGTH);
         }
-        if row.iter().any(|value| value.to_bits() == REFUSED_BITS) {
+        if has_refused(row) {
             return Err(SCORELET_REFUSED_CELL);
         }
         for ((field, &value), flags) in model.fields().zip(row).zip(notes) {

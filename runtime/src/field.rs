@@ -19,7 +19,7 @@ pub const REFUSED_BITS: u32 = 0x7FCB_ADC0;
 
 /// Whether any of these values is the NaN of [`REFUSED_BITS`].
 #[inline(always)]
-pub(crate) fn has_refused(values: &[f32]) -> bool {
+pub fn has_refused(values: &[f32]) -> bool {
     // The least difference takes two vector instructions, where a list of truth values takes more.
     values.iter().fold(u32::MAX, |least, value| least.min(value.to_bits() ^ REFUSED_BITS)) == 0
 }

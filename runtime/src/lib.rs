@@ -44,7 +44,7 @@ pub use drift::{Histogram, drift_score};
 #[doc(hidden)]
 pub use embed::{Aligned, stated_workspace_bytes};
 pub use error::{NotANumber, ScoreError};
-pub use field::{Field, Notes, REFUSED_BITS};
+pub use field::{Field, Notes, REFUSED_BITS, has_refused};
 pub use kernels::{Level, activate};
 pub use model::{Model, are_probabilities, most_likely};
 pub use pipeline::{Block, Pipeline};

@@ -160,11 +160,15 @@ impl Model<'_> {
     fn drop_slight_costs(&self, costs: &mut [f32], is_declined: bool) -> f32 {
         // Where even the typical applicant is declined, no field need have cost anything. The first
         // reason is then the field that the model leans on most.
-        let first = is_declined.then(|| reasons(costs).next().or_else(|| self.most_important()));
+        let first_reason = if is_declined {
+            reasons(costs).next().or_else(|| self.most_important())
+        } else {
+            None
+        };
         let mut dropped = 0.0;
         for (field, cost) in costs.iter_mut().enumerate() {
             let kept = match *cost {
-                _ if first == Some(Some(field)) => cost.max(f32::MIN_POSITIVE),
+                _ if first_reason == Some(field) => cost.max(f32::MIN_POSITIVE),
                 0.0..LEAST_POINTS => 0.0,
                 other => other,
             };

@@ -195,8 +195,12 @@ impl Reader {
         };
         let names = heading.names(source)?;
         let mut seen = HashSet::new();
-        let is_repeated = |name: &&String| !name.is_empty() && !seen.insert(name.to_string());
-        let repeated = names.iter().filter(is_repeated).cloned().collect();
+        let mut repeated = HashSet::new();
+        for name in names.iter().filter(|name| !name.is_empty()) {
+            if !seen.insert(name) {
+                repeated.insert(name.clone());
+            }
+        }
         Ok(Self { source: source.clone(), names, repeated, heading, body, notices })
     }
 

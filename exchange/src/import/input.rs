@@ -41,6 +41,11 @@ impl Input {
         Self { name: name.into(), ..Self::default() }
     }
 
+    /// Whether the tool compares it with any threshold in double precision.
+    pub fn has_double_thresholds(&self) -> bool {
+        !self.double_thresholds.is_empty()
+    }
+
     /// Whether rounding this value to an `f32`, as Scorelet does, carries it across a threshold.
     pub fn rounding_changes_a_split(&self, value: f64) -> bool {
         let below = |value: f64| self.double_thresholds.partition_point(|&own| own < value);
@@ -88,6 +93,11 @@ impl Schema {
         }
         Ok(Self { fields, category_indices })
     }
+}
+
+/// The name of a category or a class that a tool has saved as a JSON string or number.
+pub(super) fn json_name(value: &serde_json::Value) -> String {
+    value.as_str().map_or_else(|| value.to_string(), str::to_owned)
 }
 
 /// A field's codes in the order that the runtime searches their names, if it can tell those apart.

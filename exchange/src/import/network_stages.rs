@@ -119,9 +119,12 @@ fn centred_missing_value(scaling: &Scaling, typical: Option<f32>) -> f32 {
 fn add_centring(fields: Range, scalings: &[Scaling], missing: &[f32], graph: &mut Graph) -> Range {
     let centres: Vec<f32> = scalings.iter().map(|scaling| scaling.centre).collect();
     // One curve stage reads both the fields and their mirror images, so those must lie side by side.
-    let is_last = graph.stages.is_empty();
-    let fields =
-        if is_last { fields } else { graph.blend([(fields, 1.0)], &vec![0.0; centres.len()]) };
+    let are_fields_last = graph.stages.is_empty();
+    let fields = if are_fields_last {
+        fields
+    } else {
+        graph.blend([(fields, 1.0)], &vec![0.0; centres.len()])
+    };
     let mirrored = graph.blend([(fields, -1.0)], &centres);
 
     let ramp = |first_knot: f32, missing: f32| PiecewiseLinear {

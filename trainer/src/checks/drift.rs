@@ -12,7 +12,7 @@ const MOVED_BELOW: f64 = 0.25;
 /// The test needs about this many rows for each bin.
 const LEAST_ROWS_PER_BIN: f64 = 5.0;
 /// A file that does not say how many customers it was trained on is taken to have had this many.
-const MANY_CUSTOMERS: usize = u16::MAX as usize;
+const ASSUMED_CUSTOMERS: usize = u16::MAX as usize;
 
 /// What moved, most first.
 #[derive(Clone, Debug, Serialize)]
@@ -209,7 +209,7 @@ impl<'a> BinWeights<'a> {
         let psi = f64::from(histogram.psi(self.weights[index].iter().map(|&weight| weight as f32)));
         let name = field.map_or_else(|| self.score_name(), |field| field.name().into());
         let evidence = Evidence {
-            training_rows: model.profiled_customers().unwrap_or(MANY_CUSTOMERS) as f64,
+            training_rows: model.profiled_customers().unwrap_or(ASSUMED_CUSTOMERS) as f64,
             rows: self.effective_rows,
             histograms: self.weights.len(),
         };

@@ -36,6 +36,11 @@ pub(crate) enum Imputation {
     Mean(f32),
 }
 
+/// Whether these numbers can stand for truth values: each is 0, 1 or missing.
+pub(crate) fn are_zero_or_one(mut values: impl Iterator<Item = f32>) -> bool {
+    values.all(|value| value == 0.0 || value == 1.0 || value.is_nan())
+}
+
 impl Field {
     /// The field of a finished model. It is not a text.
     pub fn of_stored(stored: &scorelet_graph::Field) -> Self {

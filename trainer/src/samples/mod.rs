@@ -13,7 +13,7 @@ mod set;
 pub(crate) mod table;
 
 pub(crate) use customers::MIN_CUSTOMERS;
-pub(crate) use field::{Field, Imputation};
+pub(crate) use field::{Field, Imputation, are_zero_or_one};
 pub(crate) use folds::{Fold, Folds};
 pub(crate) use holdout::Holdout;
 pub(crate) use logits::LogitGraph;

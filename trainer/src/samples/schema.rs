@@ -1,5 +1,6 @@
 //! Chooses a model's fields from the training rows, and turns the table into rows of them.
 
+use super::are_zero_or_one;
 use super::customers::{CustomerTally, are_enough};
 use super::table::{Cells, Column, LeftOut, Table, Words};
 use super::{Field, TrainingSet};
@@ -102,12 +103,11 @@ fn field_of(
             if !varies && !is_kept_anyway {
                 return Err("it has only one value, to 7 digits");
             }
-            let mut values = training.iter().map(|&row| numbers[row as usize]);
+            let values = training.iter().map(|&row| numbers[row as usize]);
             let sizes = values.clone().take(SIZES_TRIED).map(f32::abs).filter(|&size| size > 0.0);
             let above_one = sizes.clone().filter(|&size| size > 1.0).count();
             field.refuses_percentages = !column.has_percentages && 2 * above_one > sizes.count();
-            field.has_truth_values =
-                values.all(|value| value == 0.0 || value == 1.0 || value.is_nan());
+            field.has_truth_values = are_zero_or_one(values);
         }
         Cells::Words(words) => {
             let present_rows = training.len() - missing_rows.count();

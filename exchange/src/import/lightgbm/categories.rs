@@ -3,6 +3,7 @@
 use crate::error::{Error, ErrorKind, Result, damaged};
 use crate::import::doubt::Doubt;
 use crate::import::input::Input;
+use crate::import::input::json_name;
 use serde_json::Value;
 
 /// The rest of the line that starts with `start`, in what follows the trees.
@@ -72,14 +73,13 @@ pub(super) fn name_pandas_categories(
     let are_positions =
         |list: &Vec<Value>| list.iter().zip(0u32..).all(|(own, place)| *own == place);
     let is_harmless = lists.iter().all(are_positions);
-    let name = |value: &Value| value.as_str().map_or_else(|| value.to_string(), str::to_owned);
     for ((field, codes), list) in fields.into_iter().zip(&lists) {
         let rival = rival_field(feature_infos, list, codes.len());
         if let Some(rival) = rival.filter(|_| !is_harmless && !codes.is_empty()) {
             let other_field = inputs[rival].name.clone();
             inputs[field].doubt = Some(Doubt::MayBeAnothers { codes, other_field });
         }
-        inputs[field].categories = Some((0..).zip(list.iter().map(name)).collect());
+        inputs[field].categories = Some((0..).zip(list.iter().map(json_name)).collect());
     }
     Ok(())
 }

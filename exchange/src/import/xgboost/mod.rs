@@ -8,10 +8,10 @@ use super::classifier::{Classifier, Estimator, Link, check_class_count, check_fi
 use super::doubt::Doubt;
 use super::feature::{Feature, Step};
 use super::input::Input;
+use super::input::json_name;
 use super::network::{Network, SourceLayer};
 use crate::error::{Result, damaged, quoted, unknown, unsupported};
 use schema::{Encoding, Learner, Model, parse_count};
-use serde_json::Value;
 use std::collections::BTreeMap;
 
 pub(super) fn read(text: &str) -> Result<Classifier> {
@@ -47,7 +47,6 @@ pub(super) fn read(text: &str) -> Result<Classifier> {
         (name, _) => return Err(unsupported(format!("the booster {}", quoted(name)))),
     };
     let wrapper = learner.attributes.wrapper()?;
-    let label = |class: &Value| class.as_str().map_or_else(|| class.to_string(), str::to_owned);
     let labels = wrapper.classes.filter(|classes| classes.len() == class_count);
     Ok(Classifier {
         library: "xgboost",
@@ -55,7 +54,7 @@ pub(super) fn read(text: &str) -> Result<Classifier> {
         warnings,
         inputs,
         missing: wrapper.missing.map(|missing| missing as f32),
-        labels: labels.map(|classes| classes.iter().map(label).collect()),
+        labels: labels.map(|classes| classes.iter().map(json_name).collect()),
         estimator,
         link: Link::Softmax,
     })

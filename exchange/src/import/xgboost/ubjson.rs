@@ -32,7 +32,9 @@ impl Transcoder<'_> {
 
     /// Takes `marker` if it comes next.
     fn skip(&mut self, marker: u8) -> bool {
-        self.rest.first() == Some(&marker) && self.rest.split_off_first().is_some()
+        let Some(rest) = self.rest.strip_prefix(&[marker]) else { return false };
+        self.rest = rest;
+        true
     }
 
     fn integer(&mut self, marker: u8) -> Result<i64> {
@@ -66,8 +68,8 @@ impl Transcoder<'_> {
     }
 
     /// Infinity is spelled as in XGBoost's JSON, and NaN already is.
-    fn float(&mut self, digits: String) {
-        self.print(digits.replace("inf", "Infinity"));
+    fn float(&mut self, number: impl std::fmt::LowerExp) {
+        self.print(format!("{number:e}").replace("inf", "Infinity"));
     }
 
     fn value(&mut self, marker: u8, depth: usize) -> Result<()> {
@@ -77,15 +79,20 @@ impl Transcoder<'_> {
             b'F' => self.print(false),
             b'S' => self.string()?,
             b'd' => {
-                self.take().map(|bytes| self.float(format!("{:e}", f32::from_be_bytes(bytes))))?
+                let number = f32::from_be_bytes(self.take()?);
+                self.float(number);
             }
             b'D' => {
-                self.take().map(|bytes| self.float(format!("{:e}", f64::from_be_bytes(bytes))))?
+                let number = f64::from_be_bytes(self.take()?);
+                self.float(number);
             }
             b'[' | b'{' if depth == MAX_DEPTH => return Err(damaged("it is nested too deeply")),
             b'[' => self.container([b'[', b']'], depth)?,
             b'{' => self.container([b'{', b'}'], depth)?,
-            _ => self.integer(marker).map(|whole| self.print(whole))?,
+            _ => {
+                let whole = self.integer(marker)?;
+                self.print(whole);
+            }
         }
         Ok(())
     }

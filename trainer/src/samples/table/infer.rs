@@ -6,6 +6,7 @@ use super::groups::customer_keys;
 use super::identifiers::Identifier;
 use super::names::{KeyName, names_date, names_unique_key};
 use crate::error::{Error, Remedy, Result};
+use crate::samples::are_zero_or_one;
 use rustc_hash::FxHashSet;
 use scorelet_data::{Column, Frame, Misfit, Values, is_date};
 use scorelet_runtime::spelling::truth_value;
@@ -208,10 +209,10 @@ impl Evidence {
             return Ok(Verdict::Words);
         }
         let Some(FirstWord { error, .. }) = self.first_word else {
-            let is_rounded = meaning == Meaning::RoundedAmounts;
-            return Ok(if is_rounded { Verdict::RoundedNumbers } else { Verdict::Numbers }(
-                self.values,
-            ));
+            return Ok(match meaning {
+                Meaning::RoundedAmounts => Verdict::RoundedNumbers(self.values),
+                Meaning::Amounts | Meaning::Codes => Verdict::Numbers(self.values),
+            });
         };
         if error.remedy.is_some() || error.help.is_some() {
             return Err(error.into());
@@ -234,8 +235,7 @@ impl Evidence {
     /// Whether it has words that are categories, and not mistakes among numbers.
     fn holds_words(&self) -> bool {
         let is_mostly_numbers = 2 * (self.numbers + self.unsettled) > self.numbers + self.words;
-        let is_zero_or_one = |value: &f32| [0.0, 1.0].contains(value) || value.is_nan();
-        if self.words > 0 && !self.has_other_words && self.values.iter().all(is_zero_or_one) {
+        if self.words > 0 && !self.has_other_words && are_zero_or_one(self.values.iter().copied()) {
             true
         } else if is_mostly_numbers {
             self.words >= MIN_CODE_ROWS

@@ -3,10 +3,10 @@
 use crate::error::{Error, Remedy, Result, Warning, counted, quoted};
 use crate::features::likely_codes::code_text;
 use crate::samples::MIN_CUSTOMERS;
+use crate::workflow::reading::until;
 use scorelet_data::{Frame, Reader, Selection, Source};
 use scorelet_exchange::{Classifier, Input};
 use scorelet_graph::Field;
-use std::ops::ControlFlow;
 
 /// Among many fractions, a few always lie within rounding of a threshold. That is worth only a
 /// warning, up to one row in this many.
@@ -16,6 +16,9 @@ const LONG_NUMBERS: &str = "Scorelet's numbers keep about 7 digits; train with t
 
 /// Refuses a model whose splits tell apart values of the table that are equal as `f32`.
 pub(super) fn check_rounding(inputs: &[Input], table: &Source) -> Result<Option<Warning>> {
+    if !inputs.iter().any(Input::has_double_thresholds) {
+        return Ok(None);
+    }
     let mut reader = Reader::open(table)?;
     let names: Vec<&str> = inputs.iter().map(|input| input.name.as_str()).collect();
     let selection = Selection::of(reader.columns(&names)?);
@@ -36,11 +39,7 @@ pub(super) fn check_rounding(inputs: &[Input], table: &Source) -> Result<Option<
                 }
             });
         }
-        Ok(if rows < super::PROFILED_ROWS {
-            ControlFlow::Continue(())
-        } else {
-            ControlFlow::Break(())
-        })
+        until(rows >= super::PROFILED_ROWS)
     })?;
     let Some(first) = first else { return Ok(None) };
     let message = format!(

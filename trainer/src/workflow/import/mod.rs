@@ -7,6 +7,7 @@ use super::reading::read_fields;
 use super::train::{import_options, one_of_two};
 use crate::error::{Error, Remedy, Result, Warning};
 use crate::policy::{Cutoffs, Scorecard, summarize_rows, typical_values};
+use crate::samples::are_zero_or_one;
 use naming::Names;
 use scorelet_data::Source;
 use scorelet_exchange::{Classifier, Converted};
@@ -136,9 +137,8 @@ fn read_profiled_rows(table: &Source, classifier: &mut Classifier) -> Result<Vec
     let runtime_fields = (0..).map_while(|index| pipeline.field(index)).collect();
     let rows = read_fields(runtime_fields, table, PROFILED_ROWS)?;
     for (index, input) in classifier.inputs_mut().iter_mut().enumerate() {
-        let mut values = rows.iter().skip(index).step_by(pipeline.field_count());
-        input.has_truth_values |=
-            values.all(|&value| value == 0.0 || value == 1.0 || value.is_nan());
+        let values = rows.iter().skip(index).step_by(pipeline.field_count());
+        input.has_truth_values |= are_zero_or_one(values.copied());
     }
     Ok(rows)
 }

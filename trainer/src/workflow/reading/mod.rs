@@ -108,7 +108,8 @@ pub(crate) fn read_batches(
     batcher.hand_over(each).map(|_| reading)
 }
 
-fn until(is_enough: bool) -> Result<ControlFlow<()>> {
+/// Stops reading once there is enough.
+pub(crate) fn until<E>(is_enough: bool) -> std::result::Result<ControlFlow<()>, E> {
     Ok(if is_enough { ControlFlow::Break(()) } else { ControlFlow::Continue(()) })
 }
 
